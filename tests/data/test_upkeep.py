@@ -9,11 +9,13 @@ from heldtrue.errors import Refused
 from heldtrue.jobs import housekeeping
 from heldtrue.ledger.audit import verify
 from heldtrue.ledger.columns import now
+from heldtrue.ledger.plans import Plan
 from heldtrue.ledger.runs import Run
 from heldtrue.ledger.tables import Vector, Version
 from heldtrue.ledger.turns import Conversation, Injection, Turn
 from heldtrue.ledger.vectors import vector_digest
 from heldtrue.search.damage import watched
+from writing import approve, create, submit
 
 ATLAS = "# Atlas\n\nAtlas uses PostgreSQL 16 as its main database, and has done so for years.\n"
 PROMPT = "Which database does Atlas use?"
@@ -50,6 +52,20 @@ def test_prompts_runs_and_conversations_go_when_their_time_is_up(bench, retain):
     assert rows(bench, Conversation) == [0]
 
 
+def test_a_decided_plan_goes_when_its_time_is_up_and_its_note_and_number_stay(bench, retain):
+    bench.sync({"Atlas.md": ATLAS})
+    applied, waiting, last = (submit(bench, create(f"{name}.md")) for name in "ABC")
+    approve(bench, applied), approve(bench, last)
+    retain(89)
+    assert rows(bench, Plan) == [3]
+    retain(91)
+    with bench.ledger.read() as session:
+        assert session.scalars(select(Plan.id).order_by(Plan.id)).all() == [waiting.id, last.id]
+        assert verify(session).faults == []
+    assert (bench.vault / "A.md").exists()
+    assert submit(bench, create("D.md")).id > last.id
+
+
 def test_uncited_versions_go_and_their_note_is_still_known_by_them(bench, retain):
     drafts = [f"{ATLAS}\n```\ndraft {n}\n```\n\n## Part {n}\n\nWhy {n}?\n" for n in range(4)]
     for n, draft in enumerate(drafts):
@@ -83,7 +99,7 @@ def scramble(files):
 
 
 @pytest.mark.parametrize(
-    "part", ["*.idx", "*.term", "*.store", "*.fast", "meta.json", "position.json"]
+    "part", ["*.idx", "*.term", "*.store", "*.fast", "meta.json", "position.json", "entries.db"]
 )
 def test_a_corrupt_index_is_rebuilt_at_the_start(bench, part):
     bench.sync({"Atlas.md": ATLAS})

@@ -32,3 +32,15 @@ def test_a_query_names_the_span_of_each_content_token(embedder):
 def test_any_text_gives_a_unit_vector_and_bounded_tokens(embedder, text):
     assert np.linalg.norm(embedder.embed_query(text).vector) == pytest.approx(1, abs=1e-3)
     assert len(embedder.embed([text])[0].tokens) <= MAX_TOKENS
+
+
+def test_the_child_process_gives_the_same_bits(embedder):
+    texts = ["Backups run nightly.", "", "a\ud800b", "晚饭吃什么\n", "word " * 100_000]
+    assert embedder.embed_apart(texts) == [made.packed() for made in embedder.embed(texts)]
+    embedder.child.close()
+
+
+def test_stop_words_keep_no_token_but_pieces_of_other_words_do(embedder):
+    plain, in_pieces = embedder.embed(["It is the ferry", "amqp"])
+    assert len(plain.tokens) == 1
+    assert len(in_pieces.tokens) == len(embedder.embed_query("amqp").spans) > 1

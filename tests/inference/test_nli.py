@@ -29,7 +29,7 @@ def test_probabilities_come_in_the_order_of_the_labels(nli):
 def test_no_pairs_start_no_process():
     nli = load_nli(DEFAULT_NLI)
     assert chances_of(nli, []).shape == (0, 3)
-    assert nli._child is None
+    assert nli.child.process is None
 
 
 def test_line_breaks_surrogates_and_huge_texts_are_judged(nli):
@@ -38,7 +38,7 @@ def test_line_breaks_surrogates_and_huge_texts_are_judged(nli):
 
 def test_a_child_that_dies_is_reported_and_the_next_call_starts_another(nli):
     before = chances_of(nli, [OPPOSED])
-    os.kill(nli._child.pid, signal.SIGKILL)
+    os.kill(nli.child.process.pid, signal.SIGKILL)
     with pytest.raises(ModelUnavailable, match="its process ended"):
         chances_of(nli, [OPPOSED])
     assert chances_of(nli, [OPPOSED]).tolist() == before.tolist()
@@ -46,7 +46,7 @@ def test_a_child_that_dies_is_reported_and_the_next_call_starts_another(nli):
 
 def test_closing_ends_the_child(nli):
     chances_of(nli, [OPPOSED])
-    child = nli._child
+    child = nli.child.process
     nli.close()
     assert child.poll() is not None
 

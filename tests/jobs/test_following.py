@@ -332,7 +332,7 @@ def test_changing_project_roots_moves_notes_and_keeps_decisions(bench):
 
 
 @pytest.mark.parametrize(
-    "damage", ["position.json", "units/meta.json", "notes/*.store", "units/*.idx"]
+    "damage", ["position.json", "units/meta.json", "entries.db", "notes/*.store", "units/*.idx"]
 )
 def test_a_damaged_index_is_rebuilt(atlas, damage):
     atlas.close()

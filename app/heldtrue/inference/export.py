@@ -10,7 +10,10 @@ from typing import Any
 import msgspec
 import numpy as np
 import torch
+from onnx import TensorProto
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.optimizer import optimize_model
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from tokenizers import Tokenizer
 
@@ -118,6 +121,8 @@ def _write(
         opset_version=17,
         dynamo=False,
     )
+    if not only:
+        _fuse(full, model.transformers_model.config)
     quantize_dynamic(
         full,
         folder / "model.onnx",
@@ -128,5 +133,15 @@ def _write(
         reduce_range=True,
         # Weights in a file of their own are mapped, so unused vocabulary takes no memory.
         use_external_data_format=True,
+        extra_options={"DefaultTensorType": TensorProto.FLOAT},  # not inferred past a fused step
     )
     full.unlink()
+
+
+def _fuse(file: Path, config: Any) -> None:
+    """Make one step of each attention layer, where the graph has a shape that is known."""
+    options = FusionOptions("bert")
+    options.enable_skip_layer_norm = options.enable_bias_skip_layer_norm = False  # it is slower
+    options.enable_gelu_approximation = True
+    sizes = config.num_attention_heads, config.hidden_size
+    optimize_model(str(file), "bert", *sizes, options, opt_level=0).save_model_to_file(str(file))

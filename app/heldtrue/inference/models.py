@@ -19,7 +19,7 @@ DEFAULT_NLI = "cross-encoder/nli-deberta-v3-xsmall"
 Task = Literal["embedder", "nli"]
 
 # Raise one when a conversion's output changes, so that older copies are passed over.
-FORMATS: dict[Task, int] = {"embedder": 2, "nli": 4}
+FORMATS: dict[Task, int] = {"embedder": 3, "nli": 4}
 CONVERSION_LIMIT_SECONDS = 3600
 POLL_SECONDS = 0.1
 
@@ -52,7 +52,8 @@ def start_child(module: str, *arguments: str, errors: int | None = None) -> subp
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=errors,
-        start_new_session=True,  # Ctrl-C is for the parent to handle.
+        # Ctrl-C is for the parent to handle. In a session of its own, Linux would ignore `nice`.
+        process_group=0,
     )
 
 

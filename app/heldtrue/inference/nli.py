@@ -1,18 +1,15 @@
 """Natural language inference, in a child process so that its memory is returned when it ends."""
 
-import contextlib
-import os
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from heldtrue.inference.models import ModelUnavailable, converted, start_child
+from heldtrue.inference.child import Child, answer_parent
+from heldtrue.inference.models import converted
 from heldtrue.inference.runtime import Graph, readable
 from heldtrue.inference.weights import Floats
 
@@ -27,51 +24,26 @@ class Question(NamedTuple):
 
 
 class Nli:
-    """The child starts at the first `examine` and ends at `close`; either may follow the other."""
-
-    def __init__(self, name: str, folder: Path) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
-        self._folder = folder
-        self._lock = threading.Lock()
-        self._child: subprocess.Popen[bytes] | None = None
+        self.child = Child("nli", name)
 
     def examine(self, questions: Sequence[Question]) -> tuple[Floats, Floats]:
         """The chances of LABELS, and the mean state over the marked and the other tokens."""
         if not questions:
             return np.empty((0, len(LABELS)), np.float32), np.empty((0, 0), np.float32)
-        request = msgspec.json.encode([(readable(a), readable(b), m) for a, b, m in questions])
-        with self._lock:
-            try:
-                reply = self._ask(request)
-            except (OSError, ValueError):  # ValueError: `close` shut the pipes meanwhile.
-                reply = b""
-            if not reply.endswith(b"\n"):
-                self.close()
-                raise ModelUnavailable(f"{self.name}: its process ended before it answered")
-        answer = msgspec.json.decode(reply)
-        if isinstance(answer, str):
-            self.close()
-            raise ModelUnavailable(answer)
-        return np.array(answer[0], np.float32), np.array(answer[1], np.float32)
+        request = [(readable(a), readable(b), marked) for a, b, marked in questions]
+        chances, states = self.child.ask(request, list[list[list[float]]])
+        return np.array(chances, np.float32), np.array(states, np.float32)
 
     def close(self) -> None:
-        """Returns at once, also while another thread waits in `examine`."""
-        child, self._child = self._child, None
-        if child:
-            with contextlib.suppress(BrokenPipeError), child:
-                child.kill()
-
-    def _ask(self, request: bytes) -> bytes:
-        child = self._child = self._child or start_child("nli", str(self._folder))
-        assert child.stdin and child.stdout
-        child.stdin.write(request + b"\n")
-        child.stdin.flush()
-        return child.stdout.readline()
+        self.child.close()
 
 
 def load_nli(name: str, stop: threading.Event | None = None) -> Nli:
     """Raises ModelUnavailable. Setting `stop` abandons a first-time conversion."""
-    return Nli(name, converted("nli", name, stop))
+    converted("nli", name, stop)
+    return Nli(name)
 
 
 def infer(graph: Graph, questions: Sequence[Question]) -> tuple[Floats, Floats]:
@@ -90,21 +62,10 @@ def infer(graph: Graph, questions: Sequence[Question]) -> tuple[Floats, Floats]:
     return np.array(probabilities), np.array(states)
 
 
-def _serve(folder: Path) -> None:
-    """Answer each line of questions with a line of figures, or with the reason for none."""
-    os.nice(10)  # a turn never waits for a processor behind a conflict check
-    graph = None
-    for line in sys.stdin.buffer:
-        try:
-            graph = graph or Graph(folder, threads=2)
-            questions = msgspec.json.decode(line, type=list[Question])
-            answer: object = [part.tolist() for part in infer(graph, questions)]
-        except ModelUnavailable as error:
-            answer = str(error)
-        sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
-        sys.stdout.buffer.flush()
+def _serve(name: str) -> None:
+    graph = cache(lambda: Graph(converted("nli", name), threads=2))
+    answer_parent(list[Question], lambda asked: [part.tolist() for part in infer(graph(), asked)])
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(BrokenPipeError):
-        _serve(Path(sys.argv[1]))
+    _serve(sys.argv[1])

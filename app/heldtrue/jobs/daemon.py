@@ -73,14 +73,15 @@ class Daemon:
         self._indexing = Loop("Indexing", self._follow, stop)
         self._booking = Loop("Logging turns", self._keep_books, stop)
         self._ingesting = Loop("Ingestion", self._ingest, stop, self._ingestion_patience)
+        self._embedding = Loop("Embedding", self.ingestion.ahead.step, stop)
         learning = Loop("Ordering the queue", self._learn, stop)
         self._loops = [self._loading, self._indexing, self._booking]
         if self.runs_jobs:
-            self._loops += [self._ingesting, learning]
+            self._loops += [self._ingesting, self._embedding, learning]
         if self.ledger.is_shared:
             self._loops.append(Loop("Following the ledger", self._hear_others, stop))
         self._loops.append(Loop("Keeping time", keep_time, stop, lambda: _CLOCK_SECONDS))
-        self.index.wake = self._indexing.wake
+        self.index.wake, self.index.on_snapshot = self._indexing.wake, self._embedding.wake
         self.ledger.on_events += [self._indexing.wake, self._ingesting.wake, learning.wake]
 
     def _schedule_jobs(self) -> None:
@@ -121,10 +122,13 @@ class Daemon:
         with self.ledger.read() as session:
             return not self._has_work(session) and self.index.is_current(session)
 
-    def degraded(self) -> list[str]:
+    def degraded(self, *, for_agent: bool = False) -> list[str]:
         """Beside what `Memory.degraded` reports of ranking and of paused vaults."""
-        reasons = [loop.failure for loop in self._loops if loop.failure]
-        reasons += self.housekeeping.failures.values()
+        failures = {loop.name: loop.failure for loop in self._loops if loop.failure}
+        failures |= self.housekeeping.failures
+        reasons = list(failures.values())
+        if for_agent:  # an error can hold a path or text that the token does not reach
+            reasons = [f"“{name}” is failing. The Jobs page says why." for name in failures]
         if failure := self.models.nli_failure:
             reasons.append(f"The conflict model cannot be loaded ({failure}), so fewer are found.")
         return reasons + (self.consulting.degraded() if self.consulting else [])
@@ -181,6 +185,8 @@ class Daemon:
         self._stop.wait(20 * _GATHERING_SECONDS if self.progress.stage else _GATHERING_SECONDS)
         has_model = not self.models.awaits_embedder
         self.index.follow(self._stop)
+        if not self.progress.stage:
+            self.index.rest()
         if has_model:
             self.is_warming_up = False
         return False
@@ -189,6 +195,7 @@ class Daemon:
         if loaded := self.models.load_next(self._stop):
             self._ingesting.wake()
             self._indexing.wake()
+            self._embedding.wake()
         return loaded
 
     def _keep_books(self) -> bool:

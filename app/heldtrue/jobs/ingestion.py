@@ -5,6 +5,7 @@ What is left to do is always in the ledger, so a restart resumes where the work 
 
 from heldtrue.extraction.conflicts.check import CLAIMS_A_STEP, Judged, check_claims
 from heldtrue.inference.models import ModelUnavailable
+from heldtrue.jobs.embedding import Ahead
 from heldtrue.jobs.extracting import NOTES_A_STEP, extract_notes, extractor_name
 from heldtrue.jobs.leasing import lease_a_vault
 from heldtrue.jobs.models import Models
@@ -39,6 +40,7 @@ class Ingestion:
         self._ledger, self._index, self._models = index.ledger, index, models
         self._settings, self._progress = settings, progress
         self.noticed = NoticedFiles()
+        self.ahead = Ahead(index)
         self._just_saved: list[int] = []
         self._judged: Judged = set()
         self.lease = Lease(self._ledger.engine) if self._ledger.is_shared else None
@@ -47,6 +49,7 @@ class Ingestion:
         """Do the most urgent piece of work, and say whether there was any."""
         vaults = self._own_vaults()
         running = [vault for vault in vaults if not vault.paused]
+        self.ahead.vault_ids = {vault.id for vault in running}
         with self._ledger.under(self.lease):
             worked = (
                 any(map(self._read, vaults))
@@ -102,6 +105,7 @@ class Ingestion:
             if not (ids := next_unchecked(session, vault.id, CLAIMS_A_STEP)):
                 return False
             left = count_unchecked(session)
+        self._index.rest()  # so that the two models are not in memory together
         self._progress.remaining("Checking claims for conflicts", left)
         self._owe_rules(vault)
         try:

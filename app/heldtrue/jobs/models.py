@@ -63,6 +63,7 @@ class Models:
         self._index.embedder_failure = self.nli_failure = ""
 
     def rest(self) -> None:
-        """The conflict model is large and seldom needed, so its memory is given back."""
+        """The models' processes are large and seldom needed, so their memory is given back."""
+        self._index.rest()
         if self.nli:
             self.nli.close()

@@ -1,5 +1,6 @@
 """Tell a damaged index from a sound one: when it is opened, and while it is used."""
 
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,10 +32,12 @@ def as_damage() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if not _is_tantivys(error):
+        if not (_is_tantivys(error) or isinstance(error, sqlite3.DatabaseError)):
             raise
         # A panic's message may quote what was being read.
-        cause = str(error) if isinstance(error, ValueError) else type(error).__name__
+        cause = (
+            str(error) if isinstance(error, ValueError | sqlite3.Error) else type(error).__name__
+        )
         raise Damaged(cause) from None
 
 

@@ -24,12 +24,15 @@ from heldtrue.search.damage import Damaged, as_damage, check_files, watched
 from heldtrue.search.entry import Entry, build_entries
 from heldtrue.search.keywords import Keywords
 from heldtrue.search.snapshot import Snapshot
+from heldtrue.search.store import create_store, replace_entries, stored_entries
 from heldtrue.search.table import Table, updated
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2  # raise it when entries, terms or the parser's output change
+FORMAT = 3  # raise it when entries, terms or the parser's output change
 _SOURCES_A_COMMIT = 250
+TEXTS_A_REQUEST = 250
+_MOST_EMBEDDED_HERE = 100  # more are worth starting a process for
 
 
 class Position(msgspec.Struct, frozen=True):
@@ -46,9 +49,10 @@ class Index:
         self.embedder: Embedder | None = None  # until it has loaded, ranking is by keyword
         self.embedder_failure = ""
         self.updated_at: datetime = now()
-        self._following = threading.Lock()
+        self._following, self._embedding = threading.Lock(), threading.Lock()
         self._unembedded: set[int] = set()
         self.wake: Callable[[], None] = lambda: None
+        self.on_snapshot: Callable[[], None] = lambda: None
         self.rebuilds = 0
         # While it is rebuilt, the last snapshot stays in service: its files are open.
         self._is_owed_rebuild = self._is_rebuilding = False
@@ -64,10 +68,13 @@ class Index:
     def last_event(self) -> int:
         return self._position.event
 
+    @property
+    def is_sound(self) -> bool:
+        return not (self._is_owed_rebuild or self._is_rebuilding)
+
     def is_current(self, session: Session) -> bool:
         has_vectors = not (self.embedder and self._unembedded)
-        is_sound = not (self._is_owed_rebuild or self._is_rebuilding)
-        return has_vectors and is_sound and self._position.event == snapshot_event(session)[0]
+        return has_vectors and self.is_sound and self._position.event == snapshot_event(session)[0]
 
     def degraded(self) -> list[str]:
         if self.embedder:
@@ -94,22 +101,37 @@ class Index:
 
     def vectors(self, texts: Iterable[str], *, embed: bool = True) -> dict[str, Packed]:
         """From the cache, to which what is missing is first added if the model is there."""
-        wanted = dict.fromkeys(text for text in texts if text)
+        wanted, erasure = dict.fromkeys(text for text in texts if text), self._position.erasure
         with self.ledger.read() as session:
             cached = cached_vectors(session, self.model, wanted)
-        missing = [text for text in wanted if text not in cached]
-        if not (embed and missing and self.embedder):
-            return cached
-        made = zip(missing, self.embedder.embed(missing), strict=True)
-        fresh = {text: (e.vector.tobytes(), e.tokens.tobytes()) for text, e in made}
-        for batch in batches(fresh, 500):
-            with self.ledger.write() as session:
-                store_vectors(session, self.model, {text: fresh[text] for text in batch})
-        return cached | fresh
+        if embed and (embedder := self.embedder):
+            for batch in batches([text for text in wanted if text not in cached], TEXTS_A_REQUEST):
+                with self._embedding:
+                    cached |= self._embed(embedder, batch, erasure)
+        return cached
+
+    def rest(self) -> None:
+        """End the embedder's process, unless it is at work."""
+        if self.embedder and self._embedding.acquire(blocking=False):
+            self.embedder.child.close()
+            self._embedding.release()
 
     def close(self) -> None:
         with self._following, suppress(Damaged):
             self._keywords.close()
+
+    def _embed(self, embedder: Embedder, texts: list[str], erasure: str) -> dict[str, Packed]:
+        cached = self.vectors(texts, embed=False)  # another thread may just have been at them
+        if not (missing := [text for text in texts if text not in cached]):
+            return cached
+        if len(missing) > _MOST_EMBEDDED_HERE:
+            fresh = dict(zip(missing, embedder.embed_apart(missing), strict=True))
+        else:
+            fresh = {t: e.packed() for t, e in zip(missing, embedder.embed(missing), strict=True)}
+        with self.ledger.write() as session:
+            if last_erasure(session) == erasure:  # or else one of the texts may be erased by now
+                store_vectors(session, self.model, fresh)
+        return cached | fresh
 
     def _catch_up(self, stop: threading.Event | None) -> None:
         with self.ledger.read() as session:
@@ -149,7 +171,7 @@ class Index:
                 raise ValueError("it follows another ledger")
         check_files(self._folder)
         keywords, table = Keywords(self._folder), Table()
-        for entries in batches(keywords.stored_entries(), 1000):
+        for entries in batches(stored_entries(self._folder), 1000):
             table = updated(table, (), entries)
         self._keywords, self._position = keywords, saved
         self._publish(table, (), table.entries.values())
@@ -157,6 +179,7 @@ class Index:
     def _start_afresh(self, erasure: str = "") -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._keywords = Keywords(self._folder)
+        create_store(self._folder)
         self._position = Position(FORMAT, self.model, erasure=erasure)
         self._publish(Table(), set(self._unembedded), ())
 
@@ -170,6 +193,7 @@ class Index:
             for entry in group:
                 entry.attach(cached)
         self._keywords.replace(source_ids, entries)
+        replace_entries(self._folder, source_ids, entries)
         self._publish(updated(self._table, source_ids, entries), source_ids, entries)
 
     def _publish(self, table: Table, gone: Collection[int], entries: Iterable[Entry]) -> None:
@@ -179,6 +203,7 @@ class Index:
             units, notes = (watched(searcher, report) for searcher in self._keywords.searchers())
             self.snapshot: Snapshot = Snapshot(table, units, notes)
             self.updated_at = now()
+            self.on_snapshot()
         self._unembedded = self._unembedded.difference(gone) | {
             entry.source for entry in entries if not (entry.embedded or entry.pending)
         }

@@ -1,10 +1,10 @@
-"""The tantivy indexes: one of units, and one of whole notes, which also stores each entry."""
+"""The tantivy indexes: one of units, and one of whole notes."""
 
-from collections.abc import Collection, Iterator, Sequence
+import zlib
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
-import msgspec
 import numpy as np
 import tantivy
 from numpy.typing import NDArray
@@ -33,38 +33,50 @@ def _schema(*, units: bool) -> tantivy.Schema:
         builder.add_text_field("exact", tokenizer_name="whole", index_option="freq")
         builder.add_text_field("pool", tokenizer_name="whole", index_option="basic")
     else:
-        builder.add_bytes_field("entry", stored=True)
+        builder.add_integer_field("checksum", fast=True)
     return builder.build()
 
 
 UNITS, NOTES = _schema(units=True), _schema(units=False)
-_ENTRY = msgspec.msgpack.Decoder(Entry)
+
+
+class WholeNote(NamedTuple):
+    text: str
+    context: str
+    shelves: list[str]
 
 
 class Keywords:
     def __init__(self, folder: Path) -> None:
         self._indexes = (_open(folder / "units", UNITS), _open(folder / "notes", NOTES))
         self._writers = [index.writer(_WRITER_HEAP, 1) for index in self._indexes]
+        notes = self.searchers()[1]
+        held = [at for _, at in notes.search(Query.all_query(), max(notes.num_docs, 1)).hits]
+        columns = (notes.fast_field_values(name, held) for name in ("id", "checksum"))
+        self._checksums = dict(zip(*columns, strict=True))
 
     def searchers(self) -> tuple[Searcher, Searcher]:
         units, notes = self._indexes
         return units.searcher(), notes.searcher()
 
-    def stored_entries(self) -> Iterator[Entry]:
-        notes = self.searchers()[1]
-        for _, address in notes.search(Query.all_query(), max(notes.num_docs, 1)).hits:
-            yield _ENTRY.decode(notes.doc(address)["entry"][0])
-
     @as_damage()
     def replace(self, source_ids: Collection[int], entries: Sequence[Entry]) -> None:
+        """Tantivy merges all whole notes every few commits, so an unchanged one is left alone."""
         units, notes = self._writers
-        for writer in self._writers:
-            for source_id in source_ids:
-                writer.delete_documents_by_term("source", source_id)
-        for entry in entries:
-            _add(entry, units, notes)
-        for index, writer in zip(self._indexes, self._writers, strict=True):
-            writer.commit()
+        for source_id in source_ids:
+            units.delete_documents_by_term("source", source_id)
+        whole = {entry.source: _add_units(entry, units) for entry in entries}
+        checksums = {source: zlib.crc32(repr(note).encode()) for source, note in whole.items()}
+        changed = [s for s in {*source_ids, *whole} if checksums.get(s) != self._checksums.get(s)]
+        for source in sorted(changed):
+            notes.delete_documents_by_term("source", source)
+            if source in whole:
+                notes.add_document(_note_document(source, whole[source], checksums[source]))
+            self._checksums[source] = checksums.get(source)
+        units.commit()
+        if changed:
+            notes.commit()
+        for index in self._indexes:
             index.reload()
 
     @as_damage()
@@ -103,7 +115,7 @@ def _open(folder: Path, schema: tantivy.Schema) -> tantivy.Index:
     return index
 
 
-def _add(entry: Entry, units: tantivy.IndexWriter, notes: tantivy.IndexWriter) -> None:
+def _add_units(entry: Entry, units: tantivy.IndexWriter) -> WholeNote:
     words, names = _analysed(entry)
     entry.sketches = sketches(words, names)
     entry.lengths = [len(stems) for stems in words]
@@ -122,15 +134,19 @@ def _add(entry: Entry, units: tantivy.IndexWriter, notes: tantivy.IndexWriter) -
         if unit.worth >= _WORTHY:
             document.add_text("pool", "worthy")
         units.add_document(document)
+    return WholeNote(" ".join(texts[:-1]), texts[-1], sorted(shelves.values()))
+
+
+def _note_document(source: int, note: WholeNote, checksum: int) -> Document:
     document = Document()
-    document.add_integer("id", entry.source)
-    document.add_integer("source", entry.source)
-    document.add_text("text", " ".join(texts[:-1]))
-    document.add_text("context", texts[-1])
-    for shelf in shelves.values():
+    document.add_integer("id", source)
+    document.add_integer("source", source)
+    document.add_integer("checksum", checksum)
+    document.add_text("text", note.text)
+    document.add_text("context", note.context)
+    for shelf in note.shelves:
         document.add_text("shelf", shelf)
-    document.add_bytes("entry", msgspec.msgpack.encode(entry))
-    notes.add_document(document)
+    return document
 
 
 def _analysed(entry: Entry) -> tuple[list[list[str]], list[list[str]]]:

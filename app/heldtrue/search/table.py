@@ -60,8 +60,11 @@ class Table:
         return self.columns[column][: len(self.alive)]
 
     def rows_of(self, unit_ids: NDArray[np.int64]) -> Rows:
+        """After a kill, tantivy may be a commit ahead of the table until both have caught up."""
         sources, ordinals = np.divmod(unit_ids, 1 << ORDINAL_BITS)
-        return np.asarray(self.first_row[sources] + ordinals)
+        known = sources < len(self.first_row)
+        rows = self.first_row[sources[known]] + ordinals[known]
+        return np.asarray(rows[rows < len(self.alive)])
 
     def span(self, source: int) -> range:
         first = int(self.first_row[source])

@@ -5,20 +5,14 @@ import unicodedata
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-STOP_WORDS = """
-a about after all also am an and any are as at be because been being but by can could d did do
-does doing don for from had has have having he her here hers him his how i if in into is it its
-just ll m me my of on or our ours please re s she should so some such t than that the their them
-then there these they this those to too us ve very was we were what when where which while who
-whom why will with would you your
-""".split()  # noqa: SIM905
+from heldtrue.stop_words import STOP_WORDS
 
 _WORDS = (
     TextAnalyzerBuilder(Tokenizer.simple())
     .filter(Filter.remove_long(64))
     .filter(Filter.lowercase())
     .filter(Filter.ascii_fold())
-    .filter(Filter.custom_stopword(STOP_WORDS))
+    .filter(Filter.custom_stopword(list(STOP_WORDS)))
     .filter(Filter.stemmer("english"))
     .build()
 )

@@ -10,10 +10,20 @@ def flags(bench):
         return [conflict.kind for conflict in session.scalars(select(Conflict))]
 
 
+def test_triage_flags_claims_that_name_their_subject(bench, monkeypatch):
+    monkeypatch.setattr("heldtrue.extraction.conflicts.check.LARGE_VAULT_CLAIMS", 1)
+    bench.sync(NOTES)
+    assert flags(bench) == ["contradiction"]
+
+
 def test_a_pair_that_triage_passes_over_is_judged_once_a_side_is_approved(bench, monkeypatch):
     monkeypatch.setattr("heldtrue.extraction.conflicts.check.LARGE_VAULT_CLAIMS", 1)
-    monkeypatch.setattr("heldtrue.extraction.conflicts.check._TRIAGE_HOPE", 2)
-    bench.sync(NOTES)
+    bench.sync(
+        {
+            "Architecture.md": "The job queue is stored in Postgres.\n",
+            "Operations.md": "The job queue is stored in MySQL.\n",
+        }
+    )
     assert flags(bench) == []
     bench.decide("Postgres", "approve")
     bench.settle()

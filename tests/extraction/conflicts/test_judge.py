@@ -6,7 +6,7 @@ import pytest
 from heldtrue.extraction.candidates import can_be_claim, classify, describe
 from heldtrue.extraction.conflicts.judge import MIN_COSINE, judge_pairs
 from heldtrue.extraction.conflicts.sides import Side
-from heldtrue.inference.models import DEFAULT_NLI, converted
+from heldtrue.inference.models import DEFAULT_NLI
 from heldtrue.inference.nli import Nli
 from heldtrue.vault.parse import parse_note
 
@@ -160,8 +160,8 @@ def test_without_the_model_only_what_is_plain_is_flagged(side):
     assert verdict(side("Atlas uses Postgres"), side("Atlas uses MySQL"), None) is None
 
 
-def test_the_model_is_not_started_when_the_wording_settles_every_pair(side, tmp_path):
-    broken = Nli(DEFAULT_NLI, tmp_path)
+def test_the_model_is_not_started_when_the_wording_settles_every_pair(side):
+    broken = Nli("no/such-model")
     unrelated = side("Lunch is served in the yard."), side("The yard floods after heavy rain.")
     flags = judge_pairs([unrelated, tuple(map(side, PORTS))], broken)
     assert [flag and flag.kind for flag in flags] == [None, "contradiction"]
@@ -169,7 +169,8 @@ def test_the_model_is_not_started_when_the_wording_settles_every_pair(side, tmp_
 
 
 def test_another_nli_model_is_judged_by_its_probabilities_alone(side):
-    other = Nli("another/model", converted("nli", DEFAULT_NLI))
+    other = Nli(DEFAULT_NLI)
+    other.name = "another/model"
     a, b = side("The Atlas migration is finished."), side("The Atlas migration has not started.")
     assert verdict(a, b, other) == "contradiction"
     other.close()

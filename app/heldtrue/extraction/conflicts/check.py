@@ -27,7 +27,6 @@ _ADJACENT = 2
 # are looked into. A claim is checked thoroughly against approved ones, and again once approved.
 LARGE_VAULT_CLAIMS = 1500
 _TRIAGE_COSINE = 0.75
-_TRIAGE_HOPE = 0.9
 
 Held = Row[*tuple[Any, ...]]
 Look = tuple[int, int, int, int, bool]  # two claims' ids and revisions; whether in triage
@@ -65,8 +64,8 @@ def check_claims(
         key = (first, one.revision, second, other.revision, is_triaged)
         if key not in judged and one.state in LIVE and other.state in LIVE:
             (triaged if is_triaged else thorough)[key] = one, other
-    flags = _flags(index, nli, thorough.values(), 0)
-    flags += _flags(index, nli, triaged.values(), _TRIAGE_HOPE)
+    flags = _flags(index, nli, thorough.values(), briefly=False)
+    flags += _flags(index, nli, triaged.values(), briefly=True)
     with index.ledger.write() as session:
         record_check(session, [(claim.id, claim.revision) for claim in checked.values()], flags)
         if is_large:
@@ -82,13 +81,13 @@ def _is_large(session: Session, vault_id: int) -> bool:
 
 
 def _flags(
-    index: Index, nli: Nli | None, pairs: Collection[tuple[Held, Held]], least_hope: float
+    index: Index, nli: Nli | None, pairs: Collection[tuple[Held, Held]], *, briefly: bool
 ) -> list[Conflict]:
     vectors = _vectors(index, [claim.text for pair in pairs for claim in pair])
     sides = [(_side(a, vectors[a.text]), _side(b, vectors[b.text])) for a, b in pairs]
     return [
         Conflict(first_id=a.id, second_id=b.id, kind=f.kind, reason=f.reason, score=f.score)
-        for (a, b), f in zip(pairs, judge_pairs(sides, nli, least_hope), strict=True)
+        for (a, b), f in zip(pairs, judge_pairs(sides, nli, briefly=briefly), strict=True)
         if f
     ]
 

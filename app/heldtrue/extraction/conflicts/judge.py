@@ -50,11 +50,12 @@ class Flag:
 
 
 def judge_pairs(
-    pairs: Sequence[tuple[Side, Side]], nli: Nli | None, least_hope: float = 0
+    pairs: Sequence[tuple[Side, Side]], nli: Nli | None, *, briefly: bool = False
 ) -> list[Flag | None]:
     """Without `nli`, only what the wording makes plain is flagged. Raises ModelUnavailable.
 
-    `least_hope` raises the chance, by the wording alone, that a pair needs for `nli` to be asked.
+    `briefly`, it is asked only about claims that name their subject. Among the others in a large
+    vault, it flags sentences of one pattern about different things.
     """
     flags: list[Flag | None] = [None] * len(pairs)
     unsettled = {}
@@ -64,11 +65,11 @@ def judge_pairs(
             plain = plainly_contradict(found), plainly_repeat(found)
             if any(plain):
                 flags[row] = _flag(a, b, found, *plain)
-            else:
+            elif not briefly or (is_named(a) and is_named(b)):
                 unsettled[row] = found
     if nli and unsettled:
         open_pairs = [pairs[row] for row in unsettled]
-        chances = _chances(open_pairs, list(unsettled.values()), nli, least_hope)
+        chances = _chances(open_pairs, list(unsettled.values()), nli)
         for (row, found), (contradiction, duplicate) in zip(
             unsettled.items(), chances, strict=True
         ):
@@ -76,14 +77,12 @@ def judge_pairs(
     return flags
 
 
-def _chances(
-    pairs: list[tuple[Side, Side]], differences: list[Difference], nli: Nli, least_hope: float
-) -> Floats:
+def _chances(pairs: list[tuple[Side, Side]], differences: list[Difference], nli: Nli) -> Floats:
     """Of a contradiction and of a duplicate; none where the wording leaves too little hope."""
     wording = wording_features(differences, [float(a.vector @ b.vector) for a, b in pairs])
     possible = np.array([(both_hold_now(*pair), worth_merging(*pair)) for pair in pairs])
     hope = (weigh(shipped("wording"), wording) * possible).sum(axis=1)
-    asked = np.flatnonzero(hope >= [max(_bars(*pair).ask, least_hope) for pair in pairs])
+    asked = np.flatnonzero(hope >= [_bars(*pair).ask for pair in pairs])
     chances = np.zeros((len(pairs), 2), np.float32)
     found = inference_features([differences[row] for row in asked], nli)
     for place, (answers, states) in found.items():
