@@ -9,7 +9,6 @@ from heldtrue.recall.bearing import evidence
 from heldtrue.recall.gate import place_in_ranking
 from heldtrue.search.gather import gather
 from heldtrue.search.network import Network, networks
-from heldtrue.search.question import read_question
 from heldtrue.search.rank import rank
 from heldtrue.search.signals import FIXED, first_look
 
@@ -41,8 +40,8 @@ def learn_ranker(trials, embedder, mode):
     weights = _weights([trial.kind for trial, _ in asked], RANKER_SHARES)
     lists = []
     for trial, case in asked:
-        question = read_question(trial.snapshot, embedder, case.prompt, mode)
-        pool = gather(trial.snapshot, trial.region, question, vouched=False)
+        asked = (trial.snapshot, embedder, trial.region, case.prompt, mode)
+        question, pool = gather(*asked, vouched=False)
         lists.append(
             _list(first_look(trial.snapshot.table, question, pool), trial, case, pool.rows)
         )

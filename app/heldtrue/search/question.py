@@ -1,7 +1,7 @@
 """A prompt or query, read once into all that ranking compares."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -45,10 +45,11 @@ class Question:
     probe: Probe  # for the terms, then the names, then the pairs of adjacent terms
     cues: int
     period: tuple[int, int] | None
-    meaning: Meaning | None
+    meaning: Meaning | None = None
 
 
-def read_question(snapshot: Snapshot, embedder: Embedder | None, text: str, mode: Mode) -> Question:
+def read_question(snapshot: Snapshot, text: str) -> Question:
+    """By its words alone."""
     units, in_order = snapshot.units, stems(text)
     terms = list(dict.fromkeys(in_order))
     counts = uses(units, terms)
@@ -58,13 +59,9 @@ def read_question(snapshot: Snapshot, embedder: Embedder | None, text: str, mode
     name_rarity = rarity(units, names, np.array([held[name] for name in names], np.float32))
     singles = hashes(terms)
     sought = probe(np.concatenate((singles, name_hashes(names), pair_hashes(hashes(in_order)))))
-    meaning = None
-    can_embed = mode != "lexical" and snapshot.table.vectors.shape[1]
-    if embedder and can_embed and (scales := scales_for(embedder, text)):
-        meaning = _meaning(embedder.embed_query(text), _word_weights(text, terms, rarities), scales)
     return Question(
         text=text,
-        mode=mode if meaning else "lexical",
+        mode="lexical",
         terms=terms,
         hashes=singles,
         uses=counts,
@@ -75,8 +72,17 @@ def read_question(snapshot: Snapshot, embedder: Embedder | None, text: str, mode
         probe=sought,
         cues=cues_asked(text),
         period=period_in(text),
-        meaning=meaning,
     )
+
+
+def with_meaning(question: Question, embedder: Embedder, mode: Mode) -> Question:
+    """Unchanged if the model cannot read it."""
+    if not (scales := scales_for(embedder, question.text)):
+        return question
+    embedded = embedder.embed_query(question.text)
+    words = _word_weights(question.text, question.terms, question.rarity)
+    meaning = _meaning(embedded, words, scales)
+    return replace(question, mode=mode, meaning=meaning) if meaning else question
 
 
 def _name_weights(names: list[str], text: str) -> Scores:

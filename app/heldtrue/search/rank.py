@@ -7,7 +7,7 @@ import numpy as np
 from heldtrue.inference.embedder import Embedder
 from heldtrue.search.gather import Pool, gather
 from heldtrue.search.network import networks
-from heldtrue.search.question import Mode, Question, read_question
+from heldtrue.search.question import Mode, Question
 from heldtrue.search.sentences import condensed
 from heldtrue.search.signals import Signals, first_look, recency
 from heldtrue.search.snapshot import Region, Snapshot
@@ -41,8 +41,8 @@ def rank(
 ) -> Ranking:
     """With `vouched`, approved claims are gathered apart too, so that no crowd can hide them."""
     table = snapshot.table
-    question = read_question(snapshot, embedder, condensed(snapshot, region, text), mode)
-    pool = gather(snapshot, region, question, vouched=vouched)
+    text = condensed(snapshot, region, text)
+    question, pool = gather(snapshot, embedder, region, text, mode, vouched=vouched)
     if not pool.impartial:
         return Ranking(pool.rows[:0], np.zeros(0, np.float32), {}, question, pool.rows[:0])
     signals = first_look(table, question, pool)
