@@ -52,6 +52,7 @@ def _run(settings: Settings, *, serves: bool, runs_jobs: bool) -> None:
         if serves:
             announce(ledger, settings, door)
         gc.freeze()  # what is loaded by now lives on, and need not be walked at each collection
+        gc.set_threshold(20_000)  # ingestion makes many objects, and hardly a cycle
         with daemon.running():
             server.run([listener])
 

@@ -3,6 +3,8 @@
 What is left to do is always in the ledger, so a restart resumes where the work stopped.
 """
 
+from functools import partial
+
 from heldtrue.extraction.conflicts.check import CLAIMS_A_STEP, Judged, check_claims
 from heldtrue.inference.models import ModelUnavailable
 from heldtrue.jobs.embedding import Ahead
@@ -69,15 +71,16 @@ class Ingestion:
             if not (paths or runs):
                 return False
             self._owe_rules(vault)
+            follow = partial(self._index.follow, self._progress.stop)
             if vault.remote:
                 reading = read_remote(self._ledger, vault, self._settings, self._progress)
             else:
                 only = () if runs or len(paths) > _MOST_SINGLE_FILES else paths
                 roots = self._settings.project_roots
-                reading = read_vault(self._ledger, vault.id, roots, self._progress, only)
+                reading = read_vault(self._ledger, vault.id, roots, self._progress, only, follow)
             if reading.changed or runs:
                 self._progress.at("Indexing keywords", 0, 0)
-                self._index.follow(self._progress.stop)  # extraction asks it what is boilerplate
+                follow()  # extraction asks it what is boilerplate
         self._just_saved = reading.changed[:NOTES_A_STEP]
         self.noticed.add_unsettled(vault.id, reading.unsettled)
         if runs:
