@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 from heldtrue.extraction.candidates import Candidate, can_be_claim, describe
 from heldtrue.extraction.pairing import pair_rewordings
 from heldtrue.extraction.privacy import inherited_privacy, marked_private, privacy_by_key
+from heldtrue.extraction.retitling import follow_title
 from heldtrue.extraction.wording import risk_of
 from heldtrue.extraction.worth import THRESHOLD
 from heldtrue.ledger.claims import add_candidates, add_evidence, link_rewording, reclassify, revise
@@ -39,6 +40,8 @@ def propose_from(session: Session, source: Source, note: Note, worths: Mapping[s
     """Only what is new since the last extraction is judged, so an upgrade floods no queue."""
     statements = statements_by_key(note)
     cited = _cited(session, source)
+    if follow_title(session, source, note, cited):
+        cited = _cited(session, source)
     seen = source.worths if source.offered else {}
     new = [s for s in note.statements if statements.get(s.key) is s and s.key not in seen]
     new = [statement for statement in new if can_be_claim(statement)]

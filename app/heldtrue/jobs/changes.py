@@ -1,16 +1,19 @@
 """Compare a vault's files with what the ledger holds: what is new, changed, moved or gone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Row, select
+from sqlalchemy.orm import Session
 
-from heldtrue.jobs.identity import Arrival, Departure, match_sources
+from heldtrue.jobs.identity import Arrival, Departure, match_sources, renamed_and_edited
+from heldtrue.ledger.comings import lately_come, lately_gone
 from heldtrue.ledger.database import Ledger
 from heldtrue.ledger.events import digest
-from heldtrue.ledger.tables import Source, SourceStatus, Version
+from heldtrue.ledger.tables import READABLE, Source, SourceStatus, SourceVersion, Version
 from heldtrue.ledger.tombstones import note_filter
 from heldtrue.ledger.versions import notes_that_held
 from heldtrue.vault.files import Found
@@ -38,12 +41,24 @@ class Changes:
 
 
 def known_notes(ledger: Ledger, vault_id: int, paths: Sequence[str] = ()) -> Sequence[Known]:
-    """With `paths`, only those and the missing ones."""
+    """With `paths`, only those that are or were there."""
     query = _KNOWN.filter_by(vault_id=vault_id).order_by(Source.id)
     if paths:
-        query = query.where(Source.path.in_(paths) | (Source.status == "missing"))
+        query = query.where(Source.path.in_(paths))
     with ledger.read() as session:
         return session.connection().execute(query).all()
+
+
+def touched_by_leaving(ledger: Ledger, vault_id: int, leaving: Collection[int]) -> list[str]:
+    """The disk paths of these notes' copies, and of one other note if the vault has any."""
+    staying = select(Source.disk_path).where(
+        Source.vault_id == vault_id, Source.kind == "note", Source.status.in_(READABLE)
+    )
+    texts = select(SourceVersion.version).where(SourceVersion.source_id.in_(leaving))
+    copies = staying.where(Source.version.in_(texts), Source.copy_of.in_(leaving))
+    other = staying.where(Source.id.not_in(leaving)).limit(1)
+    with ledger.read() as session:
+        return [*session.scalars(copies), *session.scalars(other)]
 
 
 def find_changes(
@@ -59,14 +74,16 @@ def find_changes(
     texts, absences, departures, staying = _compare(
         files, known, trust_stamps, lambda file: unerased(file.path, read(file))
     )
-    owners = staying | _identify(ledger, vault_id, texts, staying, departures)
+    owners = staying | _identify(ledger, vault_id, texts, staying, departures, known)
     taken = set(owners.values())
-    gone: list[Absence] = [
-        (d.id, d.path, "missing", "The file is gone.")
-        for d in departures
-        if d.id not in taken and not d.long_gone
-    ]
-    return Changes(texts, owners, absences + gone)
+    gone = {d.id: d for d in departures if d.id not in taken and not d.long_gone}
+    busy = {*taken, *gone, *(source_id for source_id, *_ in absences)}
+    for heir, text, departure in _came_ahead(ledger, vault_id, gone, busy):
+        texts[Found(heir.path, heir.disk_path, heir.stamp, 0, "active", "")] = text
+        owners[heir.path] = gone.pop(departure.id).id
+        absences.append((heir.id, heir.path, "missing", f"It is {departure.path}, renamed."))
+    absences += [(d.id, d.path, "missing", "The file is gone.") for d in gone.values()]
+    return Changes(texts, owners, absences)
 
 
 def _compare(
@@ -106,8 +123,7 @@ def _compare(
             continue
         folder = next((f for f in closed if row.path.startswith(f.path)), None)
         if not folder or row.status == "missing":
-            long_gone, is_copy = row.status == "missing", row.role == "copy"
-            departures.append(Departure(row.id, row.path, row.version, long_gone, is_copy))
+            departures.append(_departure(row))
         elif row.status != folder.status:
             absences.append((row.id, row.path, folder.status, f"Its folder: {folder.cause}"))
     return texts, absences, departures, staying
@@ -119,14 +135,51 @@ def _identify(
     texts: dict[Found, str],
     staying: dict[str, int],
     departures: Sequence[Departure],
+    known: Sequence[Known],
 ) -> dict[str, int]:
     arrivals = [Arrival(f.path, digest(t), t) for f, t in texts.items() if f.path not in staying]
-    if not (arrivals and departures):
+    if not arrivals:
         return {}
     with ledger.read() as session:
+        held = notes_that_held(session, vault_id, [arrival.digest for arrival in arrivals])
         earlier = defaultdict(list)
-        for source, version in notes_that_held(session, vault_id, [a.digest for a in arrivals]):
+        for source, version in held:
             earlier[version].append(source.id)
+        recent = lately_gone(session, vault_id)
+        # A look at a few paths has not met the missing notes that these texts may continue.
+        met = {row.id for row in known}
+        holders = [source for source, _ in held if source.status == "missing"]
+        away = {row.id: _departure(row) for row in (*holders, *recent) if row.id not in met}
         return match_sources(
-            arrivals, departures, earlier, lambda version: session.get_one(Version, version).text
+            arrivals,
+            [*departures, *away.values()],
+            earlier,
+            {row.id for row in recent},
+            partial(_text_of, session),
         )
+
+
+def _came_ahead(
+    ledger: Ledger, vault_id: int, gone: dict[int, Departure], busy: Collection[int | None]
+) -> list[tuple[Source, str, Departure]]:
+    """Notes that were taken for new, each with its text and the gone one that it continues."""
+    if not (originals := [d for d in gone.values() if d.version and not d.is_copy]):
+        return []
+    with ledger.read() as session:
+        text_of = partial(_text_of, session)
+        come = {s.path: s for s in lately_come(session, vault_id, gone) if s.id not in busy}
+        arrivals = [Arrival(path, v, text_of(v)) for path, s in come.items() if (v := s.version)]
+        pairs = renamed_and_edited(arrivals, originals, text_of)
+    heirs: dict[int, tuple[Source, str, Departure]] = {}
+    for arrival, departure in pairs:
+        if departure.id not in heirs and arrival.path in come:
+            heirs[departure.id] = come.pop(arrival.path), arrival.text, departure
+    return list(heirs.values())
+
+
+def _text_of(session: Session, version: str) -> str:
+    return session.get_one(Version, version).text
+
+
+def _departure(row: Known | Source) -> Departure:
+    return Departure(row.id, row.path, row.version, row.status == "missing", row.role == "copy")

@@ -1,7 +1,7 @@
 """Which source a file is, so that a source's id survives renames, moves and branch switches."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import basename
 
@@ -46,6 +46,7 @@ def match_sources(
     arrivals: Sequence[Arrival],
     departures: Sequence[Departure],
     earlier_owners: Mapping[str, Sequence[int]],
+    lately_gone: Collection[int],
     text_of: Callable[[str], str],
 ) -> dict[str, int]:
     """The source that each arrival's path belongs to, for those that are not new notes.
@@ -59,6 +60,7 @@ def match_sources(
         by_version[departure.version].append(departure)
         by_path[departure.path].append(departure)
     originals = {departure.path for departure in departures if not departure.is_copy}
+    copies = {departure.path for departure in departures} - originals
     matched: dict[str, int] = {}
 
     def take(arrival: Arrival, options: Sequence[Departure]) -> None:
@@ -83,39 +85,47 @@ def match_sources(
             and not arrival.is_copy
             and (
                 successor.digest in by_version
-                or _shared_words(arrival.text, successor.text) < SHARE_KEPT_BY_AN_EDIT
+                or _shared_words(arrival.text, successor.text.split()) < SHARE_KEPT_BY_AN_EDIT
             )
         )
 
-    for arrival in arrivals:
-        take(arrival, [d for d in by_version.get(arrival.digest, ()) if may_have_moved(d, arrival)])
+    for arrival in sorted(arrivals, key=lambda arrival: arrival.path in copies):
+        movers = [d for d in by_version.get(arrival.digest, ()) if may_have_moved(d, arrival)]
+        # A copy whose original has gone, and is nowhere else, is that note under a new name.
+        take(arrival, [d for d in movers if not (d.is_copy and arrival.path in copies)])
     for arrival in arrivals:
         take(arrival, by_path.get(arrival.path, ()))
     for arrival in arrivals:
         earlier = [free[i] for i in earlier_owners.get(arrival.digest, ()) if i in free]
         if earlier and arrival.is_telling and not arrival.is_copy:
             take(arrival, earlier)
-    vanished = [d for d in free.values() if d.version and not d.long_gone]
-    unmatched = [a for a in arrivals if a.path not in matched and a.is_telling] if vanished else []
-    for arrival, departure in _renamed_and_edited(unmatched, vanished, text_of):
+    vanished = [d for d in free.values() if d.version and (d.id in lately_gone or not d.long_gone)]
+    unmatched = [a for a in arrivals if a.path not in matched] if vanished else []
+    for arrival, departure in renamed_and_edited(unmatched, vanished, text_of):
         take(arrival, [departure])
     return matched
 
 
-def _renamed_and_edited(
+def renamed_and_edited(
     arrivals: Sequence[Arrival], vanished: Sequence[Departure], text_of: Callable[[str], str]
 ) -> list[tuple[Arrival, Departure]]:
     """Pairs that share most of their statements, the closest first."""
     holders: dict[str, list[Departure]] = defaultdict(list)
     sizes = {}
+    vocabulary = {word for arrival in arrivals for word in arrival.text.split()}
     for departure in vanished if arrivals else ():
-        wordings = _wordings(departure.path, text_of(departure.version or ""))
+        text = text_of(departure.version or "")
+        if departure.long_gone and _shared_words(text, vocabulary) < SHARE_KEPT_BY_AN_EDIT:
+            continue  # or each new note would have all that were deleted today parsed again
+        wordings = _wordings(departure.path, text)
         sizes[departure] = sum(map(len, wordings))
         for words in wordings:
             holders[words].append(departure)
     pairs = []
     for arrival in arrivals:
-        wordings = set() if arrival.is_copy else _wordings(arrival.path, arrival.text)
+        if arrival.is_copy or not arrival.is_telling:
+            continue
+        wordings = _wordings(arrival.path, arrival.text)
         shared: Counter[Departure] = Counter()
         for words in wordings:
             if len(holders[words]) < _BOILERPLATE_NOTES:
@@ -135,6 +145,6 @@ def _same_name(departure: Departure, arrival: Arrival) -> bool:
     return basename(departure.path) == basename(arrival.path)
 
 
-def _shared_words(old: str, new: str) -> float:
-    words = set(old.split())
-    return len(words.intersection(new.split())) / max(len(words), 1)
+def _shared_words(text: str, others: Collection[str]) -> float:
+    words = set(text.split())
+    return len(words.intersection(others)) / max(len(words), 1)

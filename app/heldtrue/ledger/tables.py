@@ -180,7 +180,9 @@ class Claim(Table):
     doubted: Mapped[int] = mapped_column(default=0, index=True)  # what agents called wrong
 
     source: Mapped[Source] = relationship()
-    evidence: Mapped[list["Evidence"]] = relationship(order_by="Evidence.id")
+    evidence: Mapped[list["Evidence"]] = relationship(
+        order_by="(Evidence.stands.desc(), Evidence.id)"
+    )
     revisions: Mapped[list["Revision"]] = relationship(order_by="Revision.number")
 
 

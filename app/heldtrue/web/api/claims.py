@@ -119,7 +119,7 @@ def view_of(claim: Claim) -> ClaimView:
         evidence=[
             citation_of(e)
             for e in own_first
-            if e.relation == "supports" and (e.stands or e.source_id == claim.source_id)
+            if e.relation == "supports" and (e.stands or e is own_first[0])
         ],
         kind=claim.kind,
         basis=claim.basis,
