@@ -103,8 +103,9 @@ def restate(session: Session, claim_ids: Iterable[int], *, logged: Collection[in
 
 def expire_claims(session: Session) -> None:
     """And bring back those that a clock, since put right, had ended early."""
-    ended = (Claim.valid_to < today()) & Claim.state.in_(LIVE)
-    early = (Claim.valid_to >= today()) & Claim.state.in_(("stale", "withdrawn"))
+    state = Claim.state + ""  # SQLite is to walk the few claims that have an end, and not all
+    ended = (Claim.valid_to < today()) & state.in_(LIVE)
+    early = (Claim.valid_to >= today()) & state.in_(("stale", "withdrawn"))
     restate(session, session.scalars(select(Claim.id).where(ended | early)).all())
 
 

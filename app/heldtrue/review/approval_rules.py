@@ -96,7 +96,7 @@ def _covered(terms: Terms | Rule) -> Select[int]:
     """The one statement of what a rule approves, for its preview and for its work."""
     # Nothing links a rejected sentence to its rewording, which must not come back approved.
     evaded = select(Claim.source_id).join(Evidence, OWN_EVIDENCE)
-    evaded = evaded.where(Claim.verdict == "rejected", ~Evidence.stands).correlate(None)
+    evaded = evaded.where(Claim.state == "rejected", ~Evidence.stands).correlate(None)
     notes = select(Source.id).where(
         Source.id.not_in(evaded),
         Source.vault_id == terms.vault_id,
@@ -118,9 +118,9 @@ def _covered(terms: Terms | Rule) -> Select[int]:
         RuleApproval.event == earlier.last_decision,
     )
     return select(Claim.id).where(
-        Claim.source_id.in_(notes),
-        # Written so that no index fits: SQLite is to walk these notes' claims, and not all.
-        Claim.state + "" == "candidate",
+        # Written so that only the queue's index fits: SQLite is to walk no decided claim.
+        Claim.state == "candidate",
+        (Claim.source_id + 0).in_(notes),
         Claim.last_decision + 0 == 0,
         Claim.checked.is_not(False),
         Claim.kind.in_(terms.kinds),
