@@ -62,6 +62,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     keep_turns_days: Days = 30  # here too, 0 is for ever
     keep_conversations_days: Days = 180
     keep_runs_days: Days = 30
+    keep_plans_days: Days = 90
     keep_versions_days: Days = 90
     metrics_token: str = ""
     log_format: Literal["text", "json"] = "text"

@@ -70,6 +70,7 @@ class Housekeeping:
             (retention.forget_turns, settings.keep_turns_days),
             (retention.forget_conversations, settings.keep_conversations_days),
             (retention.forget_runs, settings.keep_runs_days),
+            (retention.forget_plans, settings.keep_plans_days),
             (retention.forget_versions, settings.keep_versions_days),
         ):
             if days:

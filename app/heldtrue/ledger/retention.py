@@ -10,6 +10,7 @@ from sqlalchemy.orm import aliased
 
 from heldtrue.errors import Refused
 from heldtrue.ledger.database import Ledger, batches
+from heldtrue.ledger.plans import Plan
 from heldtrue.ledger.runs import Run
 from heldtrue.ledger.tables import Claim, SourceVersion, Vector
 from heldtrue.ledger.turns import Conversation, Injection, Turn
@@ -47,6 +48,14 @@ def forget_runs(ledger: Ledger, before: datetime) -> None:
     for ids in _in_steps(ledger, old):
         with ledger.write() as session:
             session.execute(delete(Run).where(Run.id.in_(ids)))
+
+
+def forget_plans(ledger: Ledger, before: datetime) -> None:
+    """The last one stays, or SQLite would give its number to the next."""
+    is_old = (Plan.decided_at < before) & (Plan.id < select(func.max(Plan.id)).scalar_subquery())
+    for ids in _in_steps(ledger, select(Plan.id).where(is_old)):
+        with ledger.write() as session:
+            session.execute(delete(Plan).where(Plan.id.in_(ids), Plan.decided_at < before))
 
 
 def forget_versions(ledger: Ledger, before: datetime) -> None:
