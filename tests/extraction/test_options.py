@@ -11,7 +11,9 @@ def fates(text, *openings):
     return [outcome_of(note, statement) for statement in found]
 
 
-@pytest.mark.parametrize("opening", ["## Rejected options", "Ruled out:\n", "## 却下した案"])
+@pytest.mark.parametrize(
+    "opening", ["## Rejected options", "Ruled out:\n", "## 却下した案", "## Not doing"]
+)
 def test_a_line_under_rejected_options_never_reads_as_adopted(opening):
     note = parse_note("Queue.md", f"{opening}\n- We will use Kafka.")
     claim = describe(note, note.statements[-1])

@@ -309,7 +309,8 @@ def test_pasted_memory_is_neither_a_candidate_nor_support(atlas):
     assert len(atlas.claim("5433").evidence) == 1
 
 
-def test_a_secret_is_nowhere_in_the_data_folder(bench):
+def test_a_secret_is_nowhere_in_the_data_folder_or_a_log(bench, caplog):
+    caplog.set_level("DEBUG", "heldtrue")
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
     bench.sync(
         {"Deploy.md": f"The deploy job signs in to the registry with {secret} every night.\n"}
@@ -318,6 +319,7 @@ def test_a_secret_is_nowhere_in_the_data_folder(bench):
     bench.settle()
     assert answer.waiting
     assert "[secret]" in bench.claim("deploy job").text
+    assert secret[4:] not in caplog.text + repr(bench.search("deploy job registry"))
     files = [file for file in bench.data.rglob("*") if file.is_file()]
     assert not [file for file in files if secret[4:].lower().encode() in file.read_bytes().lower()]
 

@@ -163,6 +163,12 @@ def test_other_formats_are_read_only_where_a_glob_names_them(root):
     assert "include" in listed(root)["Docs/b.txt"].cause
 
 
+def test_markdown_under_its_long_suffix_is_listed_with_how_to_have_it_read(root):
+    put(root, "a.markdown")
+    assert "`include` glob" in listed(root)["a.markdown"].cause
+    assert listed(root, include=("*.markdown",))["a.markdown"].status == "active"
+
+
 def test_a_text_file_is_read_in_sentences(root):
     note = read(root, "a.txt", b"Atlas is up.\r\nIt is fast.")
     assert [(s.text, s.start_line) for s in note.statements] == [

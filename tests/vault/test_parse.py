@@ -181,7 +181,10 @@ def test_a_date_is_read_as_typed(typed):
     assert parse(f"---\nDate: {typed}\n---\n").date == date(2027, 1, 2)
 
 
-@pytest.mark.parametrize(("typed", "fault"), [("01/02/2027", "ambiguous"), ("2027-02-30", "exist")])
+@pytest.mark.parametrize(
+    ("typed", "fault"),
+    [("01/02/2027", "ambiguous"), ("03/04/27", "ambiguous"), ("2027-02-30", "exist")],
+)
 def test_a_doubtful_date_is_named_and_not_guessed(typed, fault):
     note = parse(f"---\ndate: {typed}\n---\n")
     assert note.date is None

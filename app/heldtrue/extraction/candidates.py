@@ -20,6 +20,7 @@ _BOOKKEEPING = pattern(
 )
 _URL = re.compile(r"\b(?:https?|obsidian)://\S+")
 _CODE = re.compile(r"`[^`]*`")
+_FORMULA = re.compile(r"\$\$[^$]*\$\$")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|<%|%>")
 _PRONOUN = pattern(
     r"(?:\w+,? )??(?P<word>it|its|they|their|this|these|that|those|he|his|she|her)\b(?:['’]\w+)?"
@@ -45,7 +46,7 @@ def can_be_claim(statement: Statement) -> bool:
         return False
     if _PLACEHOLDER.search(_CODE.sub("", text)):
         return False
-    return any(character.isalnum() for character in _URL.sub("", text))
+    return any(character.isalnum() for character in _URL.sub("", _FORMULA.sub("", text)))
 
 
 def describe(note: Note, statement: Statement) -> Candidate:

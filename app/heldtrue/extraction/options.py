@@ -14,6 +14,7 @@ Outcome = Literal["chosen", "not chosen", "considered"]
 
 _REJECTED_SECTION = pattern(
     r"^\W*(?:rejected|discarded|dismissed|abandoned|ruled out|not chosen|decided against)\W*$"
+    r"|^\W*(?:(?:what )?we(?: are|['’]re) not doing|not doing|won['’]t do)\W*$"
     r"|\b(?:rejected|discarded|dismissed|abandoned) (?:option|alternative|idea|approach|design)"
     r"|\b(?:option|alternative|idea|approache?|design|what)s? (?:\w+ ){0,2}(?:rejected|ruled out)"
     r"|\bverworfen|\bdescartad[ao]s|\brejetées|却下|不採用|否决"

@@ -17,6 +17,7 @@ _FORMS = [
     )
 ]
 _YEAR_LAST = re.compile(rf"(?<![\d.])(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}(?!\d)")
+_SHORT_YEAR = re.compile(r"\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d")
 
 
 def find_date(text: str) -> date | None:
@@ -29,9 +30,15 @@ def find_date(text: str) -> date | None:
     if found := _YEAR_LAST.search(text):
         month, day = sorted((int(found[1]), int(found[2])))
         if month != day and day <= 12:
-            raise ValueError(f"The date {found[0]} is ambiguous: write it as YYYY-MM-DD.")
+            raise _ambiguous(found[0])
         return _date(found, month, day)
+    if _SHORT_YEAR.fullmatch(text):
+        raise _ambiguous(text)
     return None
+
+
+def _ambiguous(typed: str) -> ValueError:
+    return ValueError(f"The date {typed} is ambiguous: write it as YYYY-MM-DD.")
 
 
 def _date(found: re.Match[str], month: int, day: int) -> date:

@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
 
 import re2
 from pathspec import GitIgnoreSpec
 
-FORMATS = (".md", ".txt", ".canvas", ".pdf")
+FORMATS = (".md", ".markdown", ".txt", ".canvas", ".pdf")
 MAX_GLOB_CHARS = 1000
 MAX_WILDCARDS = 1000  # in one list of globs; each adds to the cost of every path
+
+# A glob such as "[[Inbox]]" makes `re` warn of a syntax that it may gain. RE2 does the matching.
+warnings.filterwarnings("ignore", "Possible (nested )?set", FutureWarning, "pathspec")
 
 
 class Globs:

@@ -39,6 +39,8 @@ def parse_note(path: str, text: str) -> Note:
     visible = Visible(source, len(text) if drawing else front.end)
     blocks, body_links = read_blocks(visible.data, warnings)
     body = Body(visible, blocks, len(front.properties))
+    is_board = "kanban-plugin" in properties  # only its cards are the author's words
+    drafts += [d for d in body.drafts if (d.scope.depth or not is_board) and not _has_gap(d, text)]
     warnings += [*visible.warnings, *sorted(body.warnings)]
 
     *folders, file_name = path.split("/")
@@ -70,9 +72,7 @@ def parse_note(path: str, text: str) -> Note:
         author=traits.authorship(facts),
         project=next(iter(properties.get("project", ())), ""),
         privacy=traits.privacy_level(properties.get("privacy", ()), warnings),
-        statements=tuple(
-            _statement(d, lines, echoes, agents, retired) for d in drafts + body.drafts
-        ),
+        statements=tuple(_statement(draft, lines, echoes, agents, retired) for draft in drafts),
         links=tuple(links),
         warnings=tuple(dict.fromkeys(warnings))[:MAX_WARNINGS],
     )
@@ -99,6 +99,11 @@ def _property_drafts(properties: list[Property]) -> list[Draft]:
             words = level(text) + "".join(f" <{unicodedata.normalize('NFC', t)}>" for t in targets)
             drafts.append(Draft(start, end, text, words, "property", block, Scope(), name.lower()))
     return drafts
+
+
+def _has_gap(draft: Draft, text: str) -> bool:
+    """Without the Templater code that stands in it, the sentence says something else."""
+    return text.find("<%", draft.start, draft.end) >= 0 and "<%" not in draft.text
 
 
 def _statement(
