@@ -54,7 +54,9 @@ def export_embedder(name: str, folder: Path) -> None:
         query_prompt=_prompt(model, "query"),
         document_prompt=_prompt(model, "document", "passage", "corpus"),
     )
-    _write(model, forward, ["vector", "tokens"], manifest, folder)
+    full = _write(model, forward, ["vector", "tokens"], manifest, folder)
+    _fuse(full, model.transformers_model.config)
+    _shrink(full)
 
     embedder = Embedder(name, Graph(folder))
     ours = [embedding.vector for embedding in embedder.embed(texts)]
@@ -79,8 +81,9 @@ def export_nli(name: str, folder: Path) -> None:
         return output.logits[:, order].softmax(-1), tokens
 
     manifest = Manifest(dimensions=len(LABELS))
+    full = _write(model, forward, ["probabilities", "tokens"], manifest, folder)
     # Int8 products change one DeBERTa verdict in 25, so only the vocabulary's table is shrunk.
-    _write(model, forward, ["probabilities", "tokens"], manifest, folder, only=["Gather"])
+    _shrink(full, only=["Gather"])
 
     error = np.abs(infer(Graph(folder), [Question(*pair) for pair in PROBES])[0] - expected).mean()
     if not error <= MAX_MEAN_PROBABILITY_ERROR:
@@ -98,8 +101,7 @@ def _write(
     outputs: list[str],
     manifest: Manifest,
     folder: Path,
-    only: list[str] | None = None,
-) -> None:
+) -> Path:
     tokenizer = Tokenizer.from_str(model.tokenizer.backend_tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(MAX_TOKENS, model.max_seq_length))
@@ -121,11 +123,13 @@ def _write(
         opset_version=17,
         dynamo=False,
     )
-    if not only:
-        _fuse(full, model.transformers_model.config)
+    return full
+
+
+def _shrink(full: Path, only: list[str] | None = None) -> None:
     quantize_dynamic(
         full,
-        folder / "model.onnx",
+        full.with_name("model.onnx"),
         op_types_to_quantize=only,
         per_channel=True,
         weight_type=QuantType.QInt8,

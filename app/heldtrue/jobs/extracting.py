@@ -1,7 +1,7 @@
 """Embed and score the notes that have changed, and put their candidates in the ledger."""
 
-import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from sqlalchemy.orm import undefer
 
 from heldtrue.extraction.propose import propose_from, propose_stranded
 from heldtrue.extraction.worth import EXTRACTOR, worths
+from heldtrue.jobs.faults import past_faults
 from heldtrue.ledger.events import digest
 from heldtrue.ledger.evidence import follow_moved_sentences
 from heldtrue.ledger.notes import note_of
@@ -23,13 +24,9 @@ from heldtrue.search.neighbours import notes_holding
 from heldtrue.search.table import unit_vectors
 from heldtrue.vault.note import Note
 
-log = logging.getLogger(__name__)
-
 # A step is short, so that a note saved meanwhile waits only a moment for its turn.
 NOTES_A_STEP = 16
 _STATEMENTS_A_STEP = 200
-# Unlike a full disk or a lost connection, these would come again with the same note.
-_FAULTS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def extractor_name(index: Index) -> str:
@@ -38,16 +35,10 @@ def extractor_name(index: Index) -> str:
 
 def extract_notes(index: Index, vault_id: int, source_ids: Sequence[int]) -> None:
     """As many of these as make one step. Whatever one note does, the others are extracted."""
-    try:
-        _extract(index, vault_id, source_ids)
-    except _FAULTS:
-        if len(source_ids) > 1:
-            for source_id in source_ids:
-                extract_notes(index, vault_id, [source_id])
-            return
-        log.exception("The extractor failed on source %d", source_ids[0])
+    extract = partial(_extract, index, vault_id)
+    for source_id in past_faults("The extractor failed on source", extract, source_ids):
         with index.ledger.write() as session:
-            source = session.get_one(Source, source_ids[0])
+            source = session.get_one(Source, source_id)
             record_absence(session, source, "unreadable", "Heldtrue's extractor failed on it.")
 
 

@@ -9,6 +9,7 @@ from heldtrue.extraction.conflicts.check import CLAIMS_A_STEP, Judged, check_cla
 from heldtrue.inference.models import ModelUnavailable
 from heldtrue.jobs.embedding import Ahead
 from heldtrue.jobs.extracting import NOTES_A_STEP, extract_notes, extractor_name
+from heldtrue.jobs.faults import past_faults
 from heldtrue.jobs.leasing import lease_a_vault
 from heldtrue.jobs.models import Models
 from heldtrue.jobs.noticed import NoticedFiles
@@ -23,7 +24,7 @@ from heldtrue.ledger.backlog import (
     next_unchecked,
     set_rules_owed,
 )
-from heldtrue.ledger.conflicts import check_again
+from heldtrue.ledger.conflicts import check_again, give_up_check
 from heldtrue.ledger.leases import Lease
 from heldtrue.ledger.lifecycle import expire_claims
 from heldtrue.ledger.runs import finish_runs, mark_scanned, open_runs
@@ -111,10 +112,15 @@ class Ingestion:
         self._index.rest()  # so that the two models are not in memory together
         self._progress.remaining("Checking claims for conflicts", left)
         self._owe_rules(vault)
+        check = partial(check_claims, self._index, self._models.nli, vault.id, judged=self._judged)
         try:
-            check_claims(self._index, self._models.nli, vault.id, ids, self._judged)
+            failed = past_faults("The conflict check failed on claim", check, ids)
         except ModelUnavailable as error:
             self._models.lose_nli(error)
+            return True
+        if failed:
+            with self._ledger.write() as session:
+                give_up_check(session, failed)
         return True
 
     def _approve(self, vault: Vault) -> bool:

@@ -59,6 +59,10 @@ def record_triage(session: Session, claim_ids: Sequence[int]) -> None:
     session.connection().execute(marking.values(triaged=~Claim.once_approved, checked=checked))
 
 
+def give_up_check(session: Session, claim_ids: Sequence[int]) -> None:
+    session.connection().execute(update(Claim).where(Claim.id.in_(claim_ids)).values(checked=True))
+
+
 def owe_check(session: Session, vault_id: int) -> None:
     """Claims were checked without the model, and are checked again once it is there."""
     session.get_one(Vault, vault_id).check_owed = True

@@ -66,7 +66,7 @@ def gather(
     if question.meaning:
         distances = _distances(table, question.meaning.vectors.sum(axis=1))
         found.rows.append(_nearest(distances, region.mask, _BY_VECTOR))
-        if vouched:
+        if vouched and table["vouched"][found.rows[-1]].sum() < _VOUCHED:
             found.approved.append(_nearest(distances, region.mask & table["vouched"], _VOUCHED))
     rows = np.unique(np.concatenate(found.rows))
     rows = rows[region.mask[rows]]
@@ -81,7 +81,7 @@ def _by_keyword(snapshot: Snapshot, region: Region, question: Question, vouched:
     query = Query.boolean_query([(Occur.Must, query), (Occur.Should, _WORTHY_FIRST)])
     ids, _ = best(snapshot.units, only(query, region.filters), _BY_KEYWORD)
     found = _Found([table.rows_of(ids)], [], _best_notes(snapshot, region, terms))
-    if vouched and len(ids) == _BY_KEYWORD:
+    if vouched and len(ids) == _BY_KEYWORD and table["vouched"][found.rows[0]].sum() < _VOUCHED:
         ids, _ = best(snapshot.units, only(query, (*region.filters, _IS_VOUCHED)), _VOUCHED)
         found.approved.append(table.rows_of(ids))
     found.rows.extend(_worthiest(table, s) for s in list(found.notes)[:_NOTES_TAKEN_WHOLE])

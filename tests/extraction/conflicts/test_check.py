@@ -1,6 +1,7 @@
 from sqlalchemy import select
 
 from heldtrue.ledger.tables import Conflict
+from heldtrue.search.neighbours import claims_like
 
 NOTES = {"Atlas.md": "Atlas uses Postgres.\n", "Storage.md": "Atlas uses MySQL.\n"}
 
@@ -34,3 +35,13 @@ def test_close_values_are_flagged_and_never_merged(bench):
     bench.sync({f"Atlas {n}.md": f"The Atlas request timeout is {n} s.\n" for n in (30, 60)})
     assert [claim.state for claim in bench.claims()] == ["candidate", "candidate"]
     assert flags(bench) == ["contradiction"]
+
+
+def test_a_claim_that_trips_the_check_holds_up_no_other(bench, monkeypatch, caplog):
+    def tripping(snapshot, region, text, limit):
+        return claims_like(snapshot, region, text, limit // ("Borealis" not in text))
+
+    monkeypatch.setattr("heldtrue.extraction.conflicts.check.claims_like", tripping)
+    bench.sync(NOTES | {"Borealis.md": "Borealis must never run as root.\n"})
+    assert flags(bench) == ["contradiction"]
+    assert f"The conflict check failed on claim {bench.claim('Borealis').id}" in caplog.text

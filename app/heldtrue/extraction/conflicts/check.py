@@ -49,11 +49,7 @@ def check_claims(
         raised = raised_pairs(session, claim_ids)
         is_large = _is_large(session, vault_id)
     index.follow()
-    vectors = _vectors(index, [claim.text for claim in live])
-    near = {
-        claim.id: _neighbours(index.snapshot, vault_id, claim, vectors[claim.text], is_large)
-        for claim in live
-    }
+    near = {claim.id: _neighbours(index.snapshot, vault_id, claim, is_large) for claim in live}
     with index.ledger.read() as session:
         claims = _load(session, set().union(*near.values()) - checked.keys()) | checked
     thorough: dict[Look, tuple[Held, Held]] = {}
@@ -105,26 +101,25 @@ def _vectors(index: Index, texts: Sequence[str]) -> dict[str, Any]:
     return {text: unit_vectors(cached[text][0]) for text in texts}
 
 
-def _neighbours(
-    snapshot: Snapshot, vault_id: int, claim: Held, vector: Any, is_large: bool
-) -> set[int]:
+def _neighbours(snapshot: Snapshot, vault_id: int, claim: Held, is_large: bool) -> set[int]:
     """The nearest claims that one agent could be given with it, and approved ones beside it."""
     table = snapshot.table
+    span = table.span(claim.source_id) if claim.source_id in table.entries else range(0)
+    own, vouched = (table[name][span.start : span.stop] for name in ("claim", "vouched"))
+    if not (places := np.flatnonzero(own == claim.id).tolist()):
+        return set()
     projects = frozenset([claim.project.casefold()]) if claim.project else None
     region = snapshot.region(Scope(((vault_id, ""),), "secret", projects))
     rows = claims_like(snapshot, region, claim.text, _KEYWORD_MATCHES)
     rows = rows[table["claim"][rows] != claim.id]
-    cosines = table.vectors[rows] @ vector / SCALE if table.vectors.size else np.zeros(len(rows))
+    cosines = table.vectors[rows] @ unit_vectors(table.vectors[span[places[0]]].tobytes()) / SCALE
     nearest = np.argsort(-cosines)[:NEIGHBOURS]
     is_thorough = table["vouched"][rows[nearest]] | (claim.once_approved or not is_large)
     close = cosines[nearest] >= np.where(is_thorough, MIN_COSINE, _TRIAGE_COSINE)
     found = set(table["claim"][rows[nearest[close]]].tolist())
-    if claim.source_id in table.entries:
-        span = table.span(claim.source_id)
-        own, vouched = (table[name][span.start : span.stop] for name in ("claim", "vouched"))
-        for place in np.flatnonzero(own == claim.id):
-            beside = slice(max(place - _ADJACENT, 0), place + _ADJACENT + 1)
-            found.update(own[beside][vouched[beside]].tolist())
+    for place in places:
+        beside = slice(max(place - _ADJACENT, 0), place + _ADJACENT + 1)
+        found.update(own[beside][vouched[beside]].tolist())
     return found - {claim.id}
 
 
