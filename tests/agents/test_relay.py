@@ -76,3 +76,30 @@ def test_the_relay_passes_streams_on_and_drops_the_answer_to_a_cancelled_call(ho
         eventually(lambda: len(server.requests) == 2)
     replies = [json.loads(line) for line in output.getvalue().splitlines()]
     assert replies == [progress, {"jsonrpc": "2.0", "id": "1", "result": {}}]
+
+
+def test_an_id_may_come_again_as_soon_as_it_is_answered(home, monkeypatch):
+    answered, asked_again, threads = threading.Event(), threading.Event(), []
+
+    class Output(io.BytesIO):
+        def flush(self):
+            threads.append(threading.current_thread())
+            answered.set()
+            asked_again.wait()
+
+    def respond(request):
+        if threads:
+            threads[0].join()
+        request.answer(json.dumps({"jsonrpc": "2.0", "id": 1, "result": {}}).encode())
+
+    def lines():
+        yield b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+        answered.wait()
+        yield b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+        asked_again.set()
+
+    with stand_in(respond) as server:
+        monkeypatch.setenv("HELDTRUE_URL", server.url)
+        monkeypatch.setenv("HELDTRUE_TOKEN", "t")
+        Relay("claude", str(home), output := Output()).run(lines())
+    assert [json.loads(line)["result"] for line in output.getvalue().splitlines()] == [{}, {}]

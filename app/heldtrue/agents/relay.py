@@ -29,7 +29,8 @@ class Relay:
         self._writing = threading.Lock()
         self._agreed = ""  # the version from an older client's handshake
         self._taking_cwd: set[str] = set()
-        self._open: dict[str, threading.Thread] = {}  # unanswered requests, by id
+        # Requests by id. Only `run` changes it: an id may come again as soon as it is answered.
+        self._open: dict[str, threading.Thread] = {}
 
     def run(self, lines: Iterable[bytes]) -> None:
         for line in filter(bytes.strip, lines):
@@ -47,13 +48,14 @@ class Relay:
                     thread = threading.Thread(
                         target=self._serve, args=(message,), daemon=is_endless
                     )
-                    self._open[repr(request)] = thread
+                    unanswered = {key: t for key, t in self._open.items() if t.is_alive()}
+                    self._open = unanswered | {repr(request): thread}
                     thread.start()
                 case dict():
                     pass  # the daemon keeps no session, so notifications would tell it nothing
                 case _:
                     self._write(_error(None, _INVALID_REQUEST, "Send one JSON-RPC object a line."))
-        for thread in [thread for thread in self._open.copy().values() if not thread.daemon]:
+        for thread in [thread for thread in self._open.values() if not thread.daemon]:
             thread.join()
 
     def _serve(self, request: Message) -> None:
@@ -67,8 +69,6 @@ class Relay:
                 self._write(message if "method" in message else message | {"id": request["id"]})
         except Refused as refusal:
             self._write(_error(request["id"], _INTERNAL_ERROR, str(refusal)))
-        finally:
-            self._open.pop(key, None)
 
     def _placed(self, request: Message) -> Message:
         """Models seldom say where they are, and the daemon cannot see it."""
