@@ -20,6 +20,17 @@ def sign_in(client, password):
     return client.post("/api/v1/tokens", json={"password": password, "role": "agent", "name": "a"})
 
 
+def test_an_agent_is_told_that_a_job_fails_and_only_a_reviewer_why(bench, reviewer):
+    bench.daemon._ingesting.failure = "Ingestion is failing: cannot open Health/Scan.md"
+    bench.daemon.housekeeping.attempt("Back up", (bench.vault / "Health/Scan.md").read_text)
+    as_agent = {"Authorization": f"Bearer {bench.agent_secret}"}
+    assert reviewer.get("/api/v1/status", headers=as_agent).json()["degraded"] == [
+        "“Ingestion” is failing. The Jobs page says why.",
+        "“Back up” is failing. The Jobs page says why.",
+    ]
+    assert reviewer.get("/api/v1/status").text.count("Health/Scan.md") == 2
+
+
 def test_a_list_is_paged_to_its_end_in_one_order(reviewer):
     whole = reviewer.get("/api/v1/claims?state=candidate").json()
     seen, asked = [], {"state": "candidate", "limit": 2}

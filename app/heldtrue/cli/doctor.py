@@ -35,7 +35,7 @@ def doctor(options: Namespace) -> int:
     for name in [name for name in NAMES if name not in connections]:
         findings += _leftovers(client_named(name))
     if not connections:
-        mend = f"Run `heldtrue connect {'|'.join(NAMES)}`."
+        mend = f"Run `heldtrue connect CLIENT`, with one of: {', '.join(NAMES)}."
         findings.append(Finding("agents", "warning", "No agent is connected.", mend))
     is_well = all(finding.result != "failed" for finding in findings)
     if options.json:
@@ -100,7 +100,7 @@ def _health(status: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("models", "ok", "None has failed to load.")
     for reason in status["degraded"]:
         if reason not in (*paused, *models):
-            yield Finding("daemon", "failed", reason, "Its log has the cause.")
+            yield Finding("daemon", "failed", reason, "Open Jobs in the review desk.")
     if status["index"]["current"] and status["idle"]:
         yield Finding("index", "ok", "It is up to date.")
     else:

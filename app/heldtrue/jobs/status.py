@@ -27,6 +27,7 @@ class Status(msgspec.Struct):
 
 def status_of(daemon: Daemon, token: Token) -> Status:
     idle = daemon.is_idle()
+    faults = daemon.degraded(for_agent=token.role == "agent")
     with daemon.ledger.read() as session:
         vaults = all_vaults(session)
         sources = None
@@ -45,7 +46,7 @@ def status_of(daemon: Daemon, token: Token) -> Status:
             idle=idle,
             notes=session.scalar(notes) or 0,
             claims=count_by_state(session, sources),
-            degraded=daemon.memory.degraded(session, scope) + daemon.degraded(),
+            degraded=daemon.memory.degraded(session, scope) + faults,
             vaults=[vault.name for vault in vaults],
             commits={vault.name: vault.commit for vault in vaults if vault.commit},
             progress=None if idle else daemon.progress.stage,
