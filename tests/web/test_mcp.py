@@ -11,10 +11,11 @@ from litestar.testing import TestClient
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from harness import Bench, Server
-from heldtrue.ledger.access import save_profile
+from harness import Bench, Server, eventually
+from heldtrue.ledger.access import revoke_token, save_profile
 from heldtrue.review.passwords import Door
 from heldtrue.web.app import guarded_app
+from heldtrue.web.mcp.route import prepare_for_agents
 from writing import create, submit
 
 PORT = "The Atlas staging database listens on port 5433."
@@ -53,7 +54,7 @@ def test_the_sdks_client_uses_every_tool(running, mode, protocol):
         context = (await call("recall", prompt=QUESTION, cwd=None))["context"]
         assert f"[ht:{claim['id']}]" in context
         assert "Glacier" not in context
-        steps = (await call("why", claim=claim["id"]))["steps"]
+        steps = (await call("why", claim=f"[ht:{claim['id']}]"))["steps"]
         assert [s["citation"]["quote"] for s in steps if "citation" in s] == [PORT]
         assert "reviewer:owner" in [step.get("actor") for step in steps]
         assert await call("feedback", claim=claim["id"], helped=True) == {"noted": True}
@@ -104,6 +105,17 @@ def test_the_sdks_client_uses_every_tool(running, mode, protocol):
 def test_the_web_application_starts_without_the_sdk():
     probe = "import sys, heldtrue.web.app; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+def test_a_start_loads_the_sdk_only_once_an_agent_has_a_token(bench, monkeypatch):
+    loaded = []
+    monkeypatch.setattr("heldtrue.web.mcp.route.import_module", loaded.append)
+    with bench.ledger.write() as session:
+        revoke_token(session, "operator", bench.agent.id)
+    prepare_for_agents(bench.ledger)
+    bench.token("agent", "claude")
+    prepare_for_agents(bench.ledger)
+    assert eventually(lambda: loaded) == ["heldtrue.web.mcp.server"]
 
 
 class Cast:

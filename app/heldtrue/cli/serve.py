@@ -22,6 +22,7 @@ from heldtrue.review.passwords import Door, set_first_password
 from heldtrue.settings import Settings
 from heldtrue.web.app import guarded_app, probes_app
 from heldtrue.web.arrival import bounded_protocol
+from heldtrue.web.mcp.route import prepare_for_agents
 
 
 def serve(options: Namespace) -> None:
@@ -51,6 +52,7 @@ def _run(settings: Settings, *, serves: bool, runs_jobs: bool) -> None:
         server = _server(app, settings)
         if serves:
             announce(ledger, settings, door)
+            prepare_for_agents(ledger)
         gc.freeze()  # what is loaded by now lives on, and need not be walked at each collection
         gc.set_threshold(20_000)  # ingestion makes many objects, and hardly a cycle
         with daemon.running():

@@ -12,6 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from heldtrue.errors import Refused
 from heldtrue.jobs.daemon import Daemon
 from heldtrue.ledger.access import Token
+from heldtrue.text import cited_claim
 from heldtrue.web.mcp.schemas import schema_of
 from heldtrue.web.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 from heldtrue.web.problems import problem_of
@@ -71,6 +72,8 @@ def _result(
 def _parsed(tool: Tool, arguments: dict[str, Any]) -> Any:
     # Models often send null for what they mean to leave out.
     given = {name: value for name, value in arguments.items() if value is not None}
+    if isinstance(claim := given.get("claim"), str):  # or copy a citation as they were given it
+        given["claim"] = cited_claim(claim) or claim
     try:
         return msgspec.json.decode(msgspec.json.encode(given), type=tool.takes)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:
