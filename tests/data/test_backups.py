@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from harness import PASSWORD
+from heldtrue.cli.main import main
 from heldtrue.errors import Refused
 from heldtrue.jobs.erasure import erase
 from heldtrue.jobs.restoring import restore
@@ -69,6 +70,15 @@ def test_restoring_brings_back_no_old_password_or_revoked_token(bench):
     with bench.ledger.read() as session:
         assert find_token(session, bench.agent_secret)
         assert not find_token(session, leaked) and not find_token(session, bench.reviewer_secret)
+
+
+def test_a_backup_is_restored_by_the_name_that_settings_shows(bench, backup, monkeypatch):
+    bench.decide("PostgreSQL", "reject")
+    bench.close()
+    monkeypatch.setenv("HELDTRUE_PASSWORD", PASSWORD)
+    assert main(["restore", backup.name, "--data", str(bench.data)]) == 0
+    bench.start()
+    assert bench.claim("PostgreSQL").state == "approved"
 
 
 def test_a_ruined_ledger_is_restored_with_the_backups_password_and_kept(bench, backup):

@@ -1,17 +1,30 @@
 """Every command and its options. `run` names the function in this package that carries it out."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import Action, ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 
+class _ShowVersion(Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # slow to import, and help must be quick
+
+        print(f"heldtrue {version('heldtrue')}")
+        parser.exit()
+
+
 def build_parser() -> ArgumentParser:
-    parser = ArgumentParser("heldtrue", description="Governed long-term memory for AI agents.")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    parser = ArgumentParser(
+        "heldtrue",
+        description="Governed long-term memory for AI agents.",
+        epilog="To begin: `heldtrue serve VAULT`, and then `heldtrue connect claude`.",
+    )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_daemon_commands(commands)
+    _add_agent_commands(commands)
     _add_asking_commands(commands)
     _add_vault_commands(commands)
     _add_auditing_commands(commands)
-    _add_agent_commands(commands)
     _add_data_commands(commands)
     return parser
 
@@ -63,7 +76,7 @@ def _add_asking_commands(commands: Any) -> None:
     recall.add_argument("--budget", type=int, default=2000, metavar="CHARS")
     recall.add_argument("--cwd", metavar="DIR", help="keep to this directory's project")
     recall.add_argument("--as-of", metavar="TIME", help="what was approved then, in ISO 8601")
-    recall.add_argument("--explain", action="store_true", help="show scores and what was held back")
+    recall.add_argument("--explain", action="store_true", help="show what was held back, and why")
 
     search = _command(commands, "search", "ask:search", "search the notes, reviewed or not")
     search.add_argument("query")
@@ -112,7 +125,7 @@ def _add_agent_commands(commands: Any) -> None:
     _command(commands, "rules", "connect:rules", "print a short text for AGENTS.md")
     _add_json(_command(commands, "doctor", "doctor:doctor", "find faults and say how to mend them"))
 
-    service = _group(commands, "service", "the daemon as a service of yours")
+    service = _group(commands, "service", "start the daemon at login")
     install = _command(service, "install", "service:install", "start it now and at every login")
     install.add_argument("--host", help="the address to listen on")
     install.add_argument("--port", type=int, help="the port (default: the one it last ran on)")
@@ -122,14 +135,18 @@ def _add_agent_commands(commands: Any) -> None:
 
 def _add_data_commands(commands: Any) -> None:
     _command(commands, "backup", "data:backup", "copy the ledger, even while the daemon runs")
-    restore = _command(commands, "restore", "data:restore", "put a backup back, with it stopped")
-    restore.add_argument("file", metavar="BACKUP")
+    restore = _command(
+        commands, "restore", "data:restore", "go back to a backup (stop the daemon first)"
+    )
+    restore.add_argument("file", metavar="BACKUP", help="a file, or a name in the backups folder")
 
     export = _command(commands, "export", "data:export", "write the whole ledger as JSON Lines")
     export.add_argument("file", metavar="FILE", help="or - for standard output")
     export.add_argument("--markdown", action="store_true", help="approved memory instead")
     export.add_argument("--sensitive", action="store_true", help="with its sensitive claims")
-    taking = _command(commands, "import", "data:import_ledger", "fill an empty ledger from one")
+    taking = _command(
+        commands, "import", "data:import_ledger", "fill an empty ledger from an export"
+    )
     taking.add_argument("file", metavar="FILE", help="an export, or - for standard input")
 
     reindex = _command(commands, "reindex", "data:reindex", "rebuild the search index")

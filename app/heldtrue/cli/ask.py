@@ -4,11 +4,15 @@ import sys
 from argparse import Namespace
 from datetime import datetime, time
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
+from urllib.parse import urlencode
 
 from heldtrue.cli.client import address_of, call
 from heldtrue.cli.terminal import show, show_json
 from heldtrue.errors import Refused
+
+_NEAR_MISSES = 10
 
 
 def status(options: Namespace) -> None:
@@ -43,15 +47,26 @@ def recall(options: Namespace) -> None:
         show(answer["context"])
     else:
         print("No approved claim fits.", file=sys.stderr)
-    for row in answer["explanation"] or ():
-        signals = " ".join(f"{name}={score:.2f}" for name, score in row["signals"].items())
-        outcome = row["held_back"] or "served"
-        show(f"{row['chance']:.2f} {row['claim'] or '-':>6}  {outcome:34} {signals}")
+    if answer["explanation"]:
+        _explain(answer)
+        page = f"{address.url}/ask?{urlencode({'prompt': options.prompt})}"
+        show(f"\n--json has every score. What was held back can be read at {page}")
     if answer["waiting"]:
         print(
-            f"{answer['waiting']} more would, once reviewed: {address.url}/queue", file=sys.stderr
+            f"Fitting, and waiting for review: {answer['waiting']}. See {address.url}/queue",
+            file=sys.stderr,
         )
     return _warn(answer)
+
+
+def _explain(answer: dict[str, Any]) -> None:
+    texts = {claim["id"]: claim["text"] for claim in answer["claims"]}
+    served = [row for row in answer["explanation"] if not row["held_back"]]
+    misses = [row for row in answer["explanation"] if row["held_back"]][:_NEAR_MISSES]
+    show("\nChance   Claim  Outcome")
+    for row in served + misses:
+        outcome = row["held_back"] or f"served: {shorten(texts.get(row['claim'], ''), 56)}"
+        show(f"{row['chance']:6.0%} {row['claim'] or '-':>7}  {outcome}")
 
 
 def search(options: Namespace) -> None:

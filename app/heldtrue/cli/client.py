@@ -46,7 +46,8 @@ def call(
         raise Refused(problem["detail"], problem.get("code", "refused")) from None
     except (OSError, ValueError) as error:
         cause = getattr(error, "reason", error)
-        raise Refused(f"The daemon at {address.url} does not answer: {cause}", "down") from None
+        cause = getattr(cause, "strerror", None) or cause
+        raise Refused(f"The daemon at {address.url} does not answer ({cause}).", "down") from None
 
 
 @contextmanager

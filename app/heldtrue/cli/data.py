@@ -14,7 +14,7 @@ from heldtrue.cli.terminal import ask_password, show
 from heldtrue.errors import Refused
 from heldtrue.jobs import restoring
 from heldtrue.jobs.data_folder import own_ledger, require_ledger
-from heldtrue.ledger.backups import back_up
+from heldtrue.ledger.backups import back_up, backups_in
 from heldtrue.ledger.database import cause_of
 from heldtrue.ledger.export_import import export_lines, import_lines
 from heldtrue.ledger.migrate import open_ledger
@@ -34,6 +34,10 @@ def backup(options: Namespace) -> None:
 def restore(options: Namespace) -> None:
     settings = _on_sqlite(options, "`heldtrue import FILE` into an empty database restores it")
     file = Path(options.file).expanduser()
+    if not file.exists():  # Settings lists backups by name alone
+        file = next(
+            (kept for kept in backups_in(settings.data_folder) if kept.name == options.file), file
+        )
     done = restoring.restore(settings.data_folder, file, options.reviewer, ask_password)
     show("Restored. The index is rebuilt at the next start, and reviewers must sign in again.")
     if done.replaced:

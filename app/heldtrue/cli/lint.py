@@ -32,7 +32,7 @@ def lint(options: Namespace) -> int:
             show(f"{path}:1: unreadable: {cause}")
         for project in health.projects:
             _show_project(project)
-        show(f"\nNotes: {health.notes:,}. To mend: {faults:,}.")
+        show(f"\nNotes in {root.resolve()}: {health.notes:,}. To mend: {faults:,}.")
     return 1 if faults else 0
 
 

@@ -11,12 +11,13 @@ from heldtrue.errors import Refused
 def main(argv: list[str] | None = None) -> int:
     # Before NumPy loads. Its pool would spin after every small product, and double a turn's cost.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    options = build_parser().parse_args(argv)
+    options = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
     module, _, function = options.run.partition(":")
     try:
         return getattr(import_module(f"heldtrue.cli.{module}"), function)(options) or 0
     except Refused as refusal:
-        print(f"heldtrue: {refusal}", file=sys.stderr)
+        advice = " `heldtrue serve` starts it." if refusal.code == "down" else ""
+        print(f"heldtrue: {refusal}{advice}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

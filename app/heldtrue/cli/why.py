@@ -1,6 +1,5 @@
 """`heldtrue why`."""
 
-import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -11,19 +10,24 @@ from urllib.parse import urlencode
 from heldtrue.cli.client import address_of, as_reviewer, call
 from heldtrue.cli.terminal import show, show_json
 from heldtrue.errors import Refused
+from heldtrue.text import cited_claim
 
-_ID = re.compile(r"\[?(?:ht:)?([0-9]{1,10})\]?")
 _MARGIN = " " * len("2027-01-31 09:00  ")
 
 
 def why(options: Namespace) -> None:
-    if not (named := _ID.fullmatch(options.claim.strip())):
+    if (claim := cited_claim(options.claim)) is None:
         raise Refused(f"{options.claim!r} is not a claim's id, such as 12, ht:12 or [ht:12].")
-    route = f"claims/{int(named[1])}/provenance"
+    route = f"claims/{claim}/provenance"
     query = {"limit": 500} | ({"profile": options.profile} if options.profile else {})
     local = address_of(options)
     with as_reviewer(local, options.reviewer) if options.all else nullcontext(local) as address:
-        story = call(address, f"{route}?{urlencode(query)}")
+        try:
+            story = call(address, f"{route}?{urlencode(query)}")
+        except Refused as refusal:
+            if refusal.code == "not_found" and not options.all:
+                raise Refused(f"{refusal} --all asks for the password, and shows any.") from None
+            raise
         while story["next"]:
             more = call(address, f"{route}?{urlencode(query | {'cursor': story['next']})}")
             story = more | {"steps": story["steps"] + more["steps"]}
