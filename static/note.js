@@ -76,6 +76,8 @@ document.addEventListener("pointerdown", (event) => {
 });
 
 document.addEventListener("htmx:afterSwap", () => {
+  const looks = JSON.parse(document.getElementById("work").dataset.looks);
+  for (const mark of all("#note mark")) mark.className = looks[mark.dataset.claim];
   boxes().forEach((box) => (box.checked = chosen.get(claimOf(box)) ?? box.checked));
   showTicks();
 });

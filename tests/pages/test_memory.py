@@ -5,6 +5,7 @@ import io
 import json
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import update
@@ -74,7 +75,7 @@ def test_memory_is_browsed_filtered_searched_and_seen_as_of_a_day(bench, desk, m
         assert desk.get(f"/memory?{query}").status_code == 400, query
 
 
-def test_only_a_check_moves_a_claim_down_the_verify_list(bench, desk, monkeypatch):
+def test_only_a_check_moves_a_claim_down_the_verify_list(bench, desk, seen, monkeypatch):
     monkeypatch.setattr(verifying, "ROWS", 1)
     bench.sync(NOTES)
     bench.approve_all()
@@ -93,11 +94,28 @@ def test_only_a_check_moves_a_claim_down_the_verify_list(bench, desk, monkeypatc
     assert across_pages(desk, "/memory/verify?show=doubted") == [DEPLOYS]
     assert "b.md" in texts(desk.get("/sources?only=due"), "td a")
 
-    check = {"claim": bench.claim("Borealis").id, "revision": 1, "action": "verify"}
+    check = {"seen": seen(bench.claim("Borealis")), "action": "verify"}
     assert texts(desk.post("/memory/check", data=check), "#notices") == ["Confirmed."]
     assert across_pages(desk, "/memory/verify") == [DEPLOYS, PORT, INVOICES]
     assert bench.source("b.md").refresh_due == today() + timedelta(180)
     assert desk.get("/memory/verify?cursor=x_y").status_code == 400
+
+
+@pytest.mark.parametrize("check", [{"action": "verify"}, {"action": "reword", "text": "On 6000."}])
+def test_undoing_a_check_brings_back_the_doubts_that_it_answered(bench, check):
+    def doubt():
+        with bench.ledger.write() as session:
+            note_feedback(session, "agent:a", claim, False, "it has moved")
+
+    bench.sync({"a.md": PORT})
+    bench.approve_all()
+    claim = bench.claim("5433").id
+    doubt()
+    bench.decide("5433", **check)
+    assert bench.claims()[0].doubted == 0
+    doubt()
+    bench.decide(bench.claims()[0].text, "undo")
+    assert bench.claim("5433").doubted == 2
 
 
 def test_a_claims_page_decides_binds_to_what_was_seen_and_takes_evidence(bench, desk):
@@ -114,7 +132,8 @@ def test_a_claims_page_decides_binds_to_what_was_seen_and_takes_evidence(bench, 
     assert "2 independent" in texts(desk.post(f"{here}/evidence", data=found), "dd")
     assert "already" in desk.post(f"{here}/evidence", data=found).text
     assert texts(decide("approve"), "header .badge") == ["approved"]
-    assert decide("reject", last_decision=0).status_code == 409
+    assert decide("reject", seen=f"{bench.claim('deploy').id}.1.0").status_code == 409
+    assert decide("reject", seen="999.1.0").status_code == 400
     decide("amend", valid_to="2999-01-01", pinned="true")
     decide("amend", valid_to="")
     assert (bench.claim("deploy").valid_to, bench.claim("deploy").pinned) == (None, True)

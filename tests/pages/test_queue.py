@@ -173,6 +173,12 @@ def test_a_high_risk_claim_is_refused_without_a_reason(desk, bench, atlas, seen)
     assert not bench.claims("approved")
 
 
+def test_a_rewording_can_empty_the_subject(desk, bench, atlas, seen):
+    wording = {"text": "Atlas staging is on port 5433.", "subject": ""}
+    desk.post("/queue", data={"action": "reword", "seen": seen(bench.claim("5433"))} | wording)
+    assert (bench.claim("5433").state, bench.claim("5433").subject) == ("approved", "")
+
+
 def test_bad_input_is_refused_by_name(desk, atlas):
     for path, form, cause in (
         ("/queue", {"action": "approve", "seen": "one"}, "claim.revision"),

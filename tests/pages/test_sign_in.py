@@ -40,6 +40,8 @@ def test_the_cookie_is_secure_behind_https(client):
 def test_the_first_link_sets_the_password_once(visitor, bench, door, site, accessible):
     with bench.ledger.write() as session:
         session.execute(delete(Reviewer))
+    visitor.goto("/")
+    expect(visitor.get_by_role("heading")).to_have_text("No password is set yet")
     for code, outcome in (("guessed", "/setup"), (door.setup_code, "/")):
         visitor.goto(f"/setup?code={code}")
         accessible(visitor)

@@ -179,3 +179,25 @@ def test_hostile_markdown_and_html_stay_text(page, bench):
         assert page.locator("main").locator(made).count() == 0, address
     for words in ("<script>alert(2)</script>", "<iframe", "{{ 7 * 7 }}", "</code><b>bold"):
         expect(page.locator("#note")).to_contain_text(words)
+
+
+def test_a_decision_recolours_the_note_in_place_unless_the_note_has_changed(page, bench, press):
+    bench.sync({PATH: ATLAS})
+    page.goto(f"/notes/{bench.source(PATH).id}")
+    drawn = page.query_selector("#note")
+    press(page, "a")
+    expect(page.locator("#note mark.approved")).to_have_count(4)
+    assert drawn.is_visible()
+
+    bench.sync({PATH: ATLAS + "- The Atlas mail queue listens on port 2525.\n"})
+    press(page, "u")
+    expect(page.locator("#note mark.candidate")).to_have_count(5)
+
+
+def test_a_changed_heading_shows_as_a_difference_in_the_subject(desk, bench):
+    bench.sync({PATH: "# Atlas\n\n## Staging\n\nThe database always listens on port 5433.\n"})
+    bench.approve_all()
+    bench.edit(PATH, "Staging", "Production")
+    bench.sync()
+    row = LexborHTMLParser(desk.get(f"/notes/{bench.source(PATH).id}").text).css_first("#ballot li")
+    assert [change.text() for change in row.css("del, ins")] == ["Staging", "Production"]

@@ -176,7 +176,7 @@ def _apply(session: Session, actor: str, claim: Claim, decision: Decision) -> tu
             subject = claim.subject if decision.subject is None else mask(decision.subject)
             _approve(claim, decision)
             revise(session, actor, claim, text, " ".join(subject.split()))
-            claim.doubted = 0
+            return _clear_doubts(claim)
         case "reject":
             claim.verdict, claim.successor_id = "rejected", None
         case "supersede":
@@ -191,7 +191,8 @@ def _apply(session: Session, actor: str, claim: Claim, decision: Decision) -> tu
         case "snooze":
             claim.snoozed_until = decision.until or today() + SNOOZE
         case "verify":
-            claim.verified, claim.basis, claim.doubted = today(), "verified", 0
+            claim.verified, claim.basis = today(), "verified"
+            return _clear_doubts(claim)
         case "amend":
             _amend(claim, decision)
         case "undo":
@@ -212,6 +213,11 @@ def _approve(claim: Claim, decision: Decision) -> None:
     claim.verdict, claim.successor_id, claim.snoozed_until = "approved", None, None
     for evidence in claim.evidence:
         evidence.decided_version = evidence.version
+
+
+def _clear_doubts(claim: Claim) -> tuple[Json, Json]:
+    cleared, claim.doubted = claim.doubted, 0
+    return {"doubted": cleared} if cleared else {}, {}
 
 
 def _other(session: Session, claim: Claim, decision: Decision) -> Claim:
@@ -256,6 +262,7 @@ def _undo(session: Session, actor: str, claim: Claim) -> tuple[Json, Json]:
         raise Refused("There is no decision to undo.", "nothing_to_undo")
     for name, value in msgspec.structs.asdict(msgspec.convert(event.before, Decided)).items():
         setattr(claim, name, value)
+    claim.doubted += event.before.get("doubted", 0)  # agents may have doubted it again since
     wording = session.get_one(Revision, (claim.id, event.before["revision"]))
     revise(session, actor, claim, wording.text, wording.subject)
     after = {"undid": event.id}

@@ -46,7 +46,8 @@ def narrate(event: Event) -> str:
             changes = [f"{_AMENDABLE[name]} to {_shown(after[name])}" for name in changed]
             return f"Set {', '.join(changes)}" if changes else "Amended, with no change"
         case "decision.undo":
-            return f"Undid event {after['undid']}, which leaves it {after['state']}"
+            state = "a candidate" if after["state"] == "candidate" else after["state"]
+            return f"Undid a decision, which leaves it {state}"
         case "claim.state":
             return _STATES.get(after["state"], f"Became {after['state']}")
     return _WORDS.get(event.action) or event.action.replace(".", " ").replace("_", " ").capitalize()

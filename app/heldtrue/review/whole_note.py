@@ -1,6 +1,7 @@
 """Review a note whole: which notes are worth it, and one note with its claims in place."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 from sqlalchemy import Select, case, func, or_, select
 from sqlalchemy.orm import Session, joinedload
@@ -37,7 +38,9 @@ class Row:
 @dataclass(frozen=True, slots=True)
 class WholeNote:
     source: Source
-    html: str
+    drawing: str  # names the note's text and the places of its marks
+    html: str | None  # None if the page has that drawing already
+    looks: dict[int, str]  # of each claim's marks
     rows: list[Row]  # as many candidates as can be decided at once
     waiting: int
     approved: int
@@ -74,7 +77,7 @@ def note_to_review(session: Session, source_id: int) -> Source:
     return source
 
 
-def whole_note(session: Session, source_id: int) -> WholeNote:
+def whole_note(session: Session, source_id: int, drawn: str = "") -> WholeNote:
     source = note_to_review(session, source_id)
     note = note_of(session, source)
     cited = (
@@ -91,9 +94,13 @@ def whole_note(session: Session, source_id: int) -> WholeNote:
     earlier = select(Claim).where(Claim.id.in_({c.replaces_id for c in candidates} - {None}))
     replaced: dict[int | None, Claim] = {claim.id: claim for claim in session.scalars(earlier)}
     statements = sorted((s for s in note.statements if s.form != "code"), key=lambda s: s.start)
+    marks = [_mark(s, claim_of.get(s.key)) for s in statements]
+    drawing = sha256(repr((source.version, [mark.claim for mark in marks])).encode()).hexdigest()
     return WholeNote(
         source=source,
-        html=render_note(note.text, [_mark(s, claim_of.get(s.key)) for s in statements]),
+        drawing=drawing,
+        html=None if drawing == drawn else render_note(note.text, marks),
+        looks={mark.claim: mark.look for mark in marks if mark.claim},
         rows=[_row(claim, replaced.get(claim.replaces_id)) for claim in candidates[:MAX_BATCH]],
         waiting=len(candidates),
         approved=sum(claim.state == "approved" for claim in claims),

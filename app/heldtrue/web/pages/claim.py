@@ -5,8 +5,9 @@ from typing import Annotated, get_args
 import msgspec
 from litestar import get, post
 
+from heldtrue.errors import Refused
 from heldtrue.ledger.corroboration import independent_sources, needs_reason
-from heldtrue.ledger.decisions import Decision, decision_to_undo
+from heldtrue.ledger.decisions import decision_to_undo
 from heldtrue.ledger.outside_sources import withdraw
 from heldtrue.ledger.sources import stricter
 from heldtrue.ledger.tables import Authority, Kind, Relation
@@ -18,6 +19,7 @@ from heldtrue.review.provenance import MOST_STEPS, commit_behind, provenance_for
 from heldtrue.review.queue import claim_numbered
 from heldtrue.web.access import Call, daemon_of
 from heldtrue.web.api.paging import PathId
+from heldtrue.web.pages.deciding import decision_in
 from heldtrue.web.pages.forms import Form, done, filled, queried
 from heldtrue.web.pages.rendering import Page, render
 
@@ -64,10 +66,9 @@ def commit_line(request: Call, claim_id: PathId, evidence_id: PathId) -> Page:
 
 @post("/claims/{claim_id:int}/decide", sync_to_thread=True)
 def decide_on_claim(request: Call, claim_id: PathId, data: Form) -> Page:
-    decision, daemon = filled(data | {"claim": claim_id}, Decision), daemon_of(request)
-    # Emptying these two fields is a decision too.
-    emptied = {name: v for name, v in (("valid_to", None), ("subject", "")) if data.get(name) == ""}
-    decision = msgspec.structs.replace(decision, **emptied)
+    decision, daemon = decision_in(data), daemon_of(request)
+    if decision.claim != claim_id:
+        raise Refused(f"`seen` must name claim {claim_id}.")
     with daemon.ledger.write() as session:
         decide_and_date(session, request.auth.actor, decision, daemon.settings.refresh_days)
     return done(request, f"/claims/{claim_id}", f"{DONE[decision.action]}.")

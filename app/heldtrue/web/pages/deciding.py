@@ -35,6 +35,14 @@ def seen_in(form: Fields, name: str = "seen") -> list[Seen]:
     return [Seen(*row) for row in rows]
 
 
+def decision_in(form: Fields) -> Decision:
+    named = {name: form[name] for name in Decision.__struct_fields__ if name in form}
+    decision = filled(named | seen_in(form)[0]._asdict(), Decision)
+    # Emptying these two fields is a decision too.
+    emptied = {name: v for name, v in (("valid_to", None), ("subject", "")) if form.get(name) == ""}
+    return msgspec.structs.replace(decision, **emptied)
+
+
 def outcome_of(request: Call, act: Callable[[Session, str], Outcome], typed: str = "") -> Outcome:
     """If the claim has moved on, the page must be drawn again; other refusals leave it be."""
     try:
@@ -57,10 +65,7 @@ def carry_out(request: Call, form: Fields) -> Outcome:
         if action in ("keep_one", "keep_both"):
             pair = shown[0], seen_in(form, "against")[0]
             return settle(session, actor, action, *pair, text=written.text, reason=written.reason)
-        named = {name: form[name] for name in Decision.__struct_fields__ if name in form}
-        if named.get("valid_to") == "":
-            named["valid_to"] = None
-        decision = filled(named | shown[0]._asdict(), Decision)
+        decision = decision_in(form)
         return Outcome(f"{DONE[decision.action]}.", decide_together(session, actor, [decision]))
 
     return outcome_of(request, act, written.text or "")

@@ -80,7 +80,7 @@ def exclude_note(request: Call, source_id: PathId, data: Form) -> Page:
 
 def _note(request: Call, source_id: int, outcome: Outcome | None = None, made: int = 0) -> Page:
     with daemon_of(request).ledger.read() as session:
-        note = whole_note(session, source_id)
+        note = whole_note(session, source_id, request.headers.get("drawn-note", ""))
     return render(request, "note.html", note=note, outcome=outcome, made=made)
 
 

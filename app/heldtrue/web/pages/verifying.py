@@ -3,14 +3,14 @@
 import msgspec
 from litestar import get, post
 
-from heldtrue.ledger.decisions import Decision
 from heldtrue.ledger.lifecycle import today
 from heldtrue.review.approval_rules import count_spot_checks, spot_checks
 from heldtrue.review.choices import DONE
 from heldtrue.review.freshness import Which, decide_and_date, refresh_due, verify_list
 from heldtrue.text import Name
 from heldtrue.web.access import Call, daemon_of
-from heldtrue.web.pages.forms import Form, filled, queried
+from heldtrue.web.pages.deciding import decision_in
+from heldtrue.web.pages.forms import Form, queried
 from heldtrue.web.pages.rendering import Page, is_htmx, redirect, render
 
 ROWS = 25
@@ -47,7 +47,7 @@ def spot_checks_page(request: Call) -> Page:
 @post("/memory/check", sync_to_thread=True)
 def check_claim(request: Call, data: Form) -> Page:
     """Answers with the row's new foot, so that the list keeps its place."""
-    decision, daemon = filled(data, Decision), daemon_of(request)
+    decision, daemon = decision_in(data), daemon_of(request)
     with daemon.ledger.write() as session:
         claim = decide_and_date(session, request.auth.actor, decision, daemon.settings.refresh_days)
     outcome = f"{DONE[decision.action]}."
