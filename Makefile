@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 
 # The shell leaves the tilde in `VAULT=~/Notes` alone; `heldtrue` expands it. Through the
@@ -11,16 +12,21 @@ export VAULT
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(RUNNABLE): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Heldtrue needs Python 3.11 or later. Name one with PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing. The first time takes a few minutes."
 	@$(PIP) --no-deps --retries 0 --index-url https://download.pytorch.org/whl/cpu torch \
 		|| echo "No CPU build of torch could be had, so the larger default build is used."
-	$(PIP) --editable '.[dev]'
+	$(PIP) --editable .
 	@touch $@
 
-run: install
+$(INSTALLED): $(RUNNABLE)
+	@echo "Installing the tools for tests and checks."
+	@$(PIP) --quiet --editable '.[dev]'
+	@touch $@
+
+run: $(RUNNABLE)
 ifdef VAULT
 	$(BIN)/heldtrue serve "$$VAULT"
 else
