@@ -67,3 +67,18 @@ def test_a_conversion_that_differs_from_the_original_is_refused(tmp_path, monkey
     monkeypatch.setattr(export, "Graph", lambda _: Graph(other))
     with pytest.raises(ModelUnavailable, match="differs from the original"):
         convert(saved_model(tmp_path / "original"), tmp_path)
+
+
+def test_a_model_that_int8_products_spoil_is_kept_without_them(tmp_path):
+    name = saved_model(tmp_path / "original")
+    model = BertForSequenceClassification.from_pretrained(name)
+    layer = model.bert.encoder.layer[0]
+    # One huge activation that nothing reads leaves no int8 steps for those that matter.
+    layer.intermediate.dense.bias.data[0] = 1e6
+    layer.output.dense.weight.data *= 1000
+    layer.output.dense.weight.data[:, 0] = 0
+    model.save_pretrained(name)
+    export.export_embedder(name, tmp_path)
+    assert b"MatMulInteger" not in (tmp_path / "model.onnx").read_bytes()
+    expected = SentenceTransformer(name, device="cpu").encode("ferry", normalize_embeddings=True)
+    assert Embedder(name, Graph(tmp_path)).embed_query("ferry").vector @ expected > 0.99

@@ -34,6 +34,8 @@ PROBES = [
     ("The café in Zürich opens at 07:30 (see `hours.md`).", "A café opens in the morning."),
 ]
 
+_VOCABULARY = ["Gather"]
+
 Tensors = dict[str, Any]
 
 
@@ -56,14 +58,17 @@ def export_embedder(name: str, folder: Path) -> None:
     )
     full = _write(model, forward, ["vector", "tokens"], manifest, folder)
     _fuse(full, model.transformers_model.config)
-    _shrink(full)
-
-    embedder = Embedder(name, Graph(folder))
-    ours = [embedding.vector for embedding in embedder.embed(texts)]
-    found = np.array([*ours, *(embedder.embed_query(text).vector for text in texts)])
-    cosines = (found * np.vstack([documents, queries])).sum(1) / np.linalg.norm(found, axis=1)
-    if not cosines.min() >= MIN_COSINE:
-        raise ModelUnavailable(f"as int8 it differs from the original (cosine {cosines.min():.2f})")
+    # Some models, such as MPNet, cannot bear int8 products, and run slower without them.
+    for only in (None, _VOCABULARY):
+        _shrink(full, only)
+        embedder = Embedder(name, Graph(folder))
+        ours = [embedding.vector for embedding in embedder.embed(texts)]
+        found = np.array([*ours, *(embedder.embed_query(text).vector for text in texts)])
+        cosines = (found * np.vstack([documents, queries])).sum(1) / np.linalg.norm(found, axis=1)
+        if cosines.min() >= MIN_COSINE:
+            full.unlink()
+            return
+    raise ModelUnavailable(f"converted, it differs from the original (cosine {cosines.min():.2f})")
 
 
 def export_nli(name: str, folder: Path) -> None:
@@ -83,7 +88,8 @@ def export_nli(name: str, folder: Path) -> None:
     manifest = Manifest(dimensions=len(LABELS))
     full = _write(model, forward, ["probabilities", "tokens"], manifest, folder)
     # Int8 products change one DeBERTa verdict in 25, so only the vocabulary's table is shrunk.
-    _shrink(full, only=["Gather"])
+    _shrink(full, _VOCABULARY)
+    full.unlink()
 
     error = np.abs(infer(Graph(folder), [Question(*pair) for pair in PROBES])[0] - expected).mean()
     if not error <= MAX_MEAN_PROBABILITY_ERROR:
@@ -126,7 +132,8 @@ def _write(
     return full
 
 
-def _shrink(full: Path, only: list[str] | None = None) -> None:
+def _shrink(full: Path, only: list[str] | None) -> None:
+    full.with_name("model.onnx.data").unlink(missing_ok=True)  # it would be appended to
     quantize_dynamic(
         full,
         full.with_name("model.onnx"),
@@ -139,7 +146,6 @@ def _shrink(full: Path, only: list[str] | None = None) -> None:
         use_external_data_format=True,
         extra_options={"DefaultTensorType": TensorProto.FLOAT},  # not inferred past a fused step
     )
-    full.unlink()
 
 
 def _fuse(file: Path, config: Any) -> None:
