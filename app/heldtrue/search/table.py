@@ -47,6 +47,7 @@ class Table:
 
     entries: dict[int, Entry] = field(default_factory=dict)
     shelves: dict[Shelf, int] = field(default_factory=dict)
+    dead_rows: int = 0  # of entries that were replaced
     first_row: Rows = field(default_factory=lambda: np.zeros(0, np.int64))  # by source id
     alive: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
     columns: dict[str, NDArray[Any]] = field(
@@ -77,15 +78,15 @@ class Table:
 
 def updated(table: Table, source_ids: Collection[int], entries: Sequence[Entry]) -> Table:
     """The table without these sources, and with these entries, whose arrays it takes over."""
-    kept, alive = dict(table.entries), table.alive.copy()
+    kept, alive, dead = dict(table.entries), table.alive.copy(), table.dead_rows
     for source in source_ids:
         if source in kept:
             span = table.span(source)
             alive[span.start : span.stop] = False
-            del kept[source]
-    table = replace(table, entries=kept, alive=alive)
+            dead += _height(kept.pop(source))
+    table = replace(table, entries=kept, alive=alive, dead_rows=dead)
     arrays = [_take_arrays(entry) for entry in entries]
-    if len(alive) > 10_000 + 2 * sum(_height(entry) for entry in kept.values()):
+    if 2 * dead > 10_000 + len(alive):
         held = [slice(first := table.first_row[s], first + _height(e)) for s, e in kept.items()]
         arrays = [(table.vectors[rows], table["sketch"][rows]) for rows in held] + arrays
         table, entries = Table(), [*kept.values(), *entries]
