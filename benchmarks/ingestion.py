@@ -26,7 +26,7 @@ def first_ingestion(daemon: Running, vault: Path) -> None:
         decisions.append(seconds(daemon.decide, daemon.queue(1)))
         recalls.append(seconds(daemon.api, "recall", {"prompt": asked.pop()}, "agent"))
         peak = max(peak, resident_mb(daemon.process.pid))
-        time.sleep(0.5)
+        time.sleep(0.5 if len(decisions) < 60 else 3)  # each approval costs a thorough check
     report("idle", f"{daemon.age():.1f} s; {status['notes']:,} notes, {status['claims']}")
     report("of that, conflict checks", f"{daemon.age() - (checks_began or daemon.age()):.1f} s")
     report("most memory during ingestion", f"{peak:.0f} MB")

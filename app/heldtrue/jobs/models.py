@@ -7,6 +7,7 @@ from heldtrue.inference.embedder import load_embedder
 from heldtrue.inference.models import ModelUnavailable
 from heldtrue.inference.nli import Nli, load_nli
 from heldtrue.search.index import Index
+from heldtrue.search.likeness import scales_for
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,9 @@ class Models:
         notice.start()
         try:
             if self.awaits_embedder:
-                self._index.embedder = load_embedder(name, stop)
+                embedder = load_embedder(name, stop)
+                scales_for(embedder, "")  # or the first turn would wait for them
+                self._index.embedder = embedder
             else:
                 self.nli = load_nli(name, stop)
         except ModelUnavailable as error:

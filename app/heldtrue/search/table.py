@@ -86,7 +86,7 @@ def updated(table: Table, source_ids: Collection[int], entries: Sequence[Entry])
             dead += _height(kept.pop(source))
     table = replace(table, entries=kept, alive=alive, dead_rows=dead)
     arrays = [_take_arrays(entry) for entry in entries]
-    if 2 * dead > 10_000 + len(alive):
+    if dead > 10_000 + len(alive) // 4:  # each question scans the dead rows too
         held = [slice(first := table.first_row[s], first + _height(e)) for s, e in kept.items()]
         arrays = [(table.vectors[rows], table["sketch"][rows]) for rows in held] + arrays
         table, entries = Table(), [*kept.values(), *entries]
