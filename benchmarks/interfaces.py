@@ -111,7 +111,7 @@ def time_mcp(daemon: Running, asked: list[str]) -> None:
     time_each("MCP search", partial(call, "search", "query"), asked)
     claims = served_claims(daemon, asked)
     time_each("MCP why", partial(call, "why", "claim"), [claim["id"] for claim in claims])
-    paths = [claim["evidence"][0]["path"] for claim in claims]
+    paths = [cited["path"] for c in claims for cited in c["evidence"] if ".md" in cited["path"]]
     time_each("MCP read", partial(call, "read", "path"), paths)
 
 
