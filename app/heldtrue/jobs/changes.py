@@ -141,7 +141,9 @@ def _identify(
     if not arrivals:
         return {}
     with ledger.read() as session:
-        held = notes_that_held(session, vault_id, [arrival.digest for arrival in arrivals])
+        held = notes_that_held(session, vault_id, [a.digest for a in arrivals if a.is_telling])
+        short = list({arrival.digest for arrival in arrivals if not arrival.is_telling})
+        held += notes_that_held(session, vault_id, short, Source.status == "missing")
         earlier = defaultdict(list)
         for source, version in held:
             earlier[version].append(source.id)

@@ -55,10 +55,11 @@ def match_sources(
     """
     at_path = {arrival.path: arrival for arrival in arrivals}
     free = {departure.id: departure for departure in departures}
-    by_version, by_path = defaultdict(list), defaultdict(list)
+    by_version, by_path, namesakes = defaultdict(list), defaultdict(list), defaultdict(list)
     for departure in departures:
         by_version[departure.version].append(departure)
         by_path[departure.path].append(departure)
+        namesakes[departure.version, basename(departure.path)].append(departure)
     originals = {departure.path for departure in departures if not departure.is_copy}
     copies = {departure.path for departure in departures} - originals
     matched: dict[str, int] = {}
@@ -89,10 +90,17 @@ def match_sources(
             )
         )
 
+    def take_mover(arrival: Arrival, options: Sequence[Departure]) -> None:
+        if arrival.path not in matched:
+            movers = [d for d in options if may_have_moved(d, arrival)]
+            # A copy whose original has gone, and is nowhere else, is that note under a new name.
+            take(arrival, [d for d in movers if not (d.is_copy and arrival.path in copies)])
+
+    # By name first, since a folder that moves may hold thousands of notes with one text.
+    for arrival in arrivals:
+        take_mover(arrival, namesakes.get((arrival.digest, basename(arrival.path)), ()))
     for arrival in sorted(arrivals, key=lambda arrival: arrival.path in copies):
-        movers = [d for d in by_version.get(arrival.digest, ()) if may_have_moved(d, arrival)]
-        # A copy whose original has gone, and is nowhere else, is that note under a new name.
-        take(arrival, [d for d in movers if not (d.is_copy and arrival.path in copies)])
+        take_mover(arrival, by_version.get(arrival.digest, ()))
     for arrival in arrivals:
         take(arrival, by_path.get(arrival.path, ()))
     for arrival in arrivals:

@@ -52,6 +52,10 @@ def read_vault(
             configure_vault(session, INGESTION, session.get_one(Vault, vault_id), paused=str(pause))
         return Reading(error=str(pause))
 
+    if not (known or is_routine):  # so that a first scan that is cut short keeps what it has read
+        with ledger.write() as session:
+            record_scan(session.get_one(Vault, vault_id), settings)
+
     def read(file: Found) -> str:
         return read_text(Path(vault.root), file.disk_path, rules.max_bytes)
 

@@ -22,7 +22,7 @@ from heldtrue.ledger.sources import (
     sources_at,
     store_versions,
 )
-from heldtrue.ledger.tables import READABLE
+from heldtrue.ledger.tables import READABLE, Source
 from heldtrue.ledger.tombstones import note_filter
 from heldtrue.ledger.versions import notes_that_held
 from heldtrue.vault.files import Found
@@ -82,7 +82,8 @@ def record_notes(
     texts = [note.text for note in notes.values() if note]
     store_versions(session, texts)
     holders = defaultdict(list)
-    for source, version in notes_that_held(session, vault_id, [digest(text) for text in texts]):
+    telling = [digest(text) for text in texts if len(text) >= TELLING_CHARS]
+    for source, version in notes_that_held(session, vault_id, telling, Source.copy_of.is_(None)):
         holders[version].append(source)
     sources = sources_at(session, vault_id, [(owners.get(file.path), file.path) for file in notes])
     for source, (file, note) in zip(sources, notes.items(), strict=True):

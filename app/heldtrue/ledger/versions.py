@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Column, ForeignKey, delete, select
+from sqlalchemy import Column, ColumnElement, ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from heldtrue.ledger.columns import Table
@@ -41,9 +41,9 @@ def drop_uncited(session: Session, names: Collection[str]) -> int:
 
 
 def notes_that_held(
-    session: Session, vault_id: int, digests: Sequence[str]
+    session: Session, vault_id: int, digests: Sequence[str], *only: ColumnElement[bool]
 ) -> list[tuple[Source, str]]:
-    """Each note that has ever held one of these texts."""
+    """Each note that has ever held one of these texts. Thousands may have held an empty one."""
     return [
         (source, version)
         for batch in batches(digests)
@@ -51,7 +51,7 @@ def notes_that_held(
         for source, version in session.execute(
             select(Source, history.version)
             .join(history, history.source_id == Source.id)
-            .where(history.version.in_(batch))
+            .where(history.version.in_(batch), *only)
             .order_by(Source.id)
         )
         if source.vault_id == vault_id and source.kind == "note"
