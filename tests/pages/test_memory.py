@@ -92,6 +92,10 @@ def test_only_a_check_moves_a_claim_down_the_verify_list(bench, desk, seen, monk
     assert across_pages(desk, "/memory/verify") == [DEPLOYS, INVOICES, PORT]
     assert across_pages(desk, "/memory/verify?show=due") == [INVOICES]
     assert across_pages(desk, "/memory/verify?show=doubted") == [DEPLOYS]
+    with bench.ledger.write() as session:
+        note_feedback(session, "agent:a", bench.claim("Cascade").id, True, "")
+    assert "helped 1 time" in desk.get("/memory/verify?show=doubted").text
+    assert "<strong>Helped</strong>" in desk.get("/queue?why=doubted").text
     assert "b.md" in texts(desk.get("/sources?only=due"), "td a")
 
     check = {"seen": seen(bench.claim("Borealis")), "action": "verify"}
