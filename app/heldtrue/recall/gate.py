@@ -13,11 +13,11 @@ from heldtrue.search.sentences import LONGEST_WHOLE, telling_sentences
 from heldtrue.search.snapshot import Region, Snapshot
 from heldtrue.search.table import Scores
 
-# All in log odds. The gate opens at OPENS. A claim within LEADS of the best statement can be
-# served alone, and one within FOLLOWS only in the company of such a claim.
+# In log odds. The gate opens at OPENS. A claim within LEADS of the best statement can be served
+# alone, and another only in the company of such a claim, if it has _LEAST_CHANCE.
 OPENS = 0.5
 LEADS = 2.5
-FOLLOWS = 6.0
+_LEAST_CHANCE = 0.025
 _ONE_OF_SEVERAL = -1.0  # each sentence asked apart is one more chance of a false alarm
 _SHORTEST_SPLIT = 120
 
@@ -72,7 +72,7 @@ def _judged(
         held_back, signals = "", {}
         if odds < OPENS:
             held_back = "the notes do not seem to bear on the prompt"
-        elif gap < -FOLLOWS:
+        elif gap < -LEADS and chance < _LEAST_CHANCE:
             held_back = "far behind the best match"
         if explain:
             signals = {

@@ -12,6 +12,7 @@ from heldtrue.recall.fence import Fence
 from heldtrue.recall.gate import Match
 from heldtrue.search.terms import stems
 
+_ADDS_LITTLE = "only loosely related, and the better matches are in this conversation"
 _MOST_WANTED = 4
 _LIKELIEST = 2
 _CHARS_A_LINE = 25
@@ -38,11 +39,13 @@ def choose(
     passed = {n: served[match.unit.claim] for n, match in enumerate(found) if not reasons[n]}
     if not any(found[n].leads for n in passed):
         return [why or "only loosely related, and no better match is approved" for why in reasons]
+    # What would only pad a claim that the conversation has is no reason to speak.
+    has_news = any(found[n].leads and not already_has(held, claim) for n, claim in passed.items())
     said: list[tuple[Served, _Gist]] = []
     for number in _by_value(found, passed):
         claim = passed[number]
-        if len(claim.text) > fence.room and not already_has(held, claim):
-            reasons[number] = "over the budget"
+        if not already_has(held, claim) and (not has_news or len(claim.text) > fence.room):
+            reasons[number] = "over the budget" if has_news else _ADDS_LITTLE
             continue
         gist = _gist(claim)
         if twin := next((c for c, theirs in said if _repeats(claim, gist, c, theirs)), None):
