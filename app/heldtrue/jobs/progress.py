@@ -11,7 +11,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_LINES = 3
+# The pause between lines doubles, so that the link that a first start shows stays in view.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 3, 30
 
 
 class Stopped(Exception):
@@ -31,14 +32,17 @@ class Progress:
         self.stop = stop
         self._logged_at = 0.0
         self._has_spoken = False
+        self._pause = _SHORTEST_PAUSE
 
     def at(self, name: str, done: int, total: int) -> None:
         if self.stop.is_set():
             raise Stopped
         if not self.stage:
-            self._logged_at = time.monotonic()  # short work passes in silence
+            # Short work passes in silence.
+            self._logged_at, self._pause = time.monotonic(), _SHORTEST_PAUSE
         self.stage = Stage(name, done, total)
-        if time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - self._logged_at > self._pause:
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
             self._logged_at, self._has_spoken = time.monotonic(), True
             log.info("%s%s", name, f": {done:,} of {total:,}" if total else "")
 
