@@ -40,8 +40,8 @@ def learn_ranker(trials, embedder, mode):
     weights = _weights([trial.kind for trial, _ in asked], RANKER_SHARES)
     lists = []
     for trial, case in asked:
-        asked = (trial.snapshot, embedder, trial.region, case.prompt, mode)
-        question, pool = gather(*asked, vouched=False)
+        posed = (trial.snapshot, embedder, trial.region, case.prompt, mode)
+        question, pool = gather(*posed, vouched=False)
         lists.append(
             _list(first_look(trial.snapshot.table, question, pool), trial, case, pool.rows)
         )

@@ -25,17 +25,19 @@ def serve(arguments, environment, log, clock, limits):
 
 def _note_what_is_embedded(file):
     """If the test has made the file. It can also hold the embedding up, with another."""
-    embed = Embedder.embed
 
-    def noted(self, texts):
-        if file.exists():
-            with file.open("a") as lines:
-                lines.write("".join(f"{json.dumps(text)}\n" for text in texts))
-            while file.with_name("hold").exists():
-                time.sleep(0.02)
-        return embed(self, texts)
+    def noting(embed):
+        def noted(self, texts):
+            if file.exists() and threading.current_thread().name != "Loading models":
+                with file.open("a") as lines:
+                    lines.write("".join(f"{json.dumps(text)}\n" for text in texts))
+                while file.with_name("hold").exists():
+                    time.sleep(0.02)
+            return embed(self, texts)
 
-    Embedder.embed = noted
+        return noted
+
+    Embedder.embed, Embedder.embed_apart = noting(Embedder.embed), noting(Embedder.embed_apart)
 
 
 def _set_clock_when_told(clock):

@@ -1,8 +1,15 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from harness import EXAMPLE_VAULT, Bench
+from heldtrue.ledger.scope import Scope
+from heldtrue.ledger.serving import servable
+from heldtrue.ledger.turns import Sent
+from heldtrue.recall.fence import Fence
+from heldtrue.recall.gate import matches
+from heldtrue.recall.selection import choose
 
 PORT = "Which port does the staging database listen on?"
 NOTES = {
@@ -182,3 +189,23 @@ def test_the_gate_holds_with_a_model_whose_cosines_run_high(tmp_path):
         assert not any(bench.recall(prompt).context for prompt in UNRELATED)
     finally:
         bench.close()
+
+
+def test_what_only_pads_a_claim_that_the_conversation_has_is_not_sent(bench):
+    bench.sync(NOTES)
+    bench.approve_all()
+    index, scope = bench.daemon.index, Scope(((bench.vault_id, ""),))
+    found = [
+        replace(match, leads="5433" in match.unit.text, held_back="")
+        for match in matches(
+            index, index.snapshot, index.snapshot.region(scope), PORT, explain=True
+        )
+        if match.unit.claim
+    ]
+    with bench.ledger.read() as session:
+        served = servable(session, scope, {m.unit.claim for m in found})
+    first, again = Fence(2000), Fence(2000)
+    choose(found, served, {}, first)
+    choose(found, served, {bench.claim("5433").id: Sent(1, disputed=False)}, again)
+    assert len(first.claims) > 1
+    assert again.claims == []

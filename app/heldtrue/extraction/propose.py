@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, aliased
 
 from heldtrue.extraction.candidates import Candidate, can_be_claim, describe
@@ -25,6 +25,11 @@ from heldtrue.vault.note import Note, Privacy, Statement
 Cited = Sequence[tuple[Evidence, Claim]]
 
 _OUT_OF_USE = ("superseded", "rejected", "excluded")  # such a note speaks for no other
+_CITED = (
+    select(Evidence, Claim)
+    .join(Claim)
+    .where(Evidence.source_id == bindparam("source"), Evidence.relation == "supports")
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +39,22 @@ class Offer:
     replaces: int | None = None
     rewords: Claim | None = None
     privacy: Privacy = "normal"
+    described: Candidate | None = None
 
 
-def propose_from(session: Session, source: Source, note: Note, worths: Mapping[str, float]) -> int:
+def describe_worthy(note: Note, worths: Mapping[str, float]) -> dict[str, Candidate]:
+    """By key. It is half of proposing, and can be done before the writer's turn is taken."""
+    statements = statements_by_key(note)
+    return {key: describe(note, s) for key, s in statements.items() if worths[key] >= THRESHOLD}
+
+
+def propose_from(
+    session: Session,
+    source: Source,
+    note: Note,
+    worths: Mapping[str, float],
+    described: Mapping[str, Candidate],
+) -> int:
     """Only what is new since the last extraction is judged, so an upgrade floods no queue."""
     statements = statements_by_key(note)
     cited = _cited(session, source)
@@ -64,8 +82,10 @@ def propose_from(session: Session, source: Source, note: Note, worths: Mapping[s
             or statement.key in private  # only a claim can carry the mark
             or (may_propose(source) and (old or worths[statement.key] >= THRESHOLD))
         ):
-            privacy = private.get(statement.key, "normal")
-            offers.append(Offer(statement, worths[statement.key], replaces, old, privacy))
+            worth, privacy = worths[statement.key], private.get(statement.key, "normal")
+            offers.append(
+                Offer(statement, worth, replaces, old, privacy, described.get(statement.key))
+            )
     _refresh_unreviewed(session, source, note, statements, cited)
     return len(_add(session, source, note, offers, "extractor"))
 
@@ -138,10 +158,7 @@ def merge_key_of(identity: str) -> str:
 
 
 def _cited(session: Session, source: Source) -> Cited:
-    cited = select(Evidence, Claim).join(Claim).where(Evidence.source_id == source.id)
-    return [
-        (e, claim) for e, claim in session.execute(cited.where(Evidence.relation == "supports"))
-    ]
+    return [(e, claim) for e, claim in session.execute(_CITED, {"source": source.id})]
 
 
 def _rewordings(
@@ -211,7 +228,7 @@ def _add(
 
 
 def _columns(note: Note, offer: Offer, origin: Origin) -> Json:
-    candidate = describe(note, offer.statement)
+    candidate = offer.described or describe(note, offer.statement)
     is_status = candidate.kind == "status"
     day = (note.updated or note.date) if is_status else (note.date or note.updated)
     # The same status on another day is other news.

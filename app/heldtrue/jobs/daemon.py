@@ -16,6 +16,7 @@ from heldtrue.jobs.ingestion import Ingestion
 from heldtrue.jobs.loop import Loop
 from heldtrue.jobs.models import Models
 from heldtrue.jobs.progress import Progress
+from heldtrue.jobs.reading import READING
 from heldtrue.jobs.schedule import follow_clock, new_scheduler, on_one_worker, sync_trigger
 from heldtrue.jobs.watcher import Watchers
 from heldtrue.jobs.write_gate import WriteGate
@@ -183,6 +184,8 @@ class Daemon:
     def _follow(self) -> bool:
         # Each pass ends in a commit of the index, so a busy ledger is taken in larger gulps.
         self._stop.wait(20 * _GATHERING_SECONDS if self.progress.stage else _GATHERING_SECONDS)
+        if (stage := self.progress.stage) and stage.name == READING:
+            return True  # it indexes as it goes, and two threads would only slow each other
         has_model = not self.models.awaits_embedder
         self.index.follow(self._stop)
         if not self.progress.stage:

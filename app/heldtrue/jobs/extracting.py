@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
-from heldtrue.extraction.propose import propose_from, propose_stranded
+from heldtrue.extraction.propose import describe_worthy, propose_from, propose_stranded
 from heldtrue.extraction.worth import EXTRACTOR, worths
 from heldtrue.jobs.faults import past_faults
 from heldtrue.ledger.events import digest
@@ -26,7 +26,7 @@ from heldtrue.vault.note import Note
 
 # A step is short, so that a note saved meanwhile waits only a moment for its turn.
 NOTES_A_STEP = 16
-_STATEMENTS_A_STEP = 200
+_STATEMENTS_A_STEP = 160
 
 
 def extractor_name(index: Index) -> str:
@@ -55,15 +55,17 @@ def _extract(index: Index, vault_id: int, source_ids: Sequence[int]) -> None:
     wordings = [statement.words for note in notes.values() for statement in note.statements]
     holders = notes_holding(index.snapshot.table, wordings)
     scores = {i: _worths(note, vectors, holders, index.model) for i, note in notes.items()}
+    described = {i: describe_worthy(note, scores[i]) for i, note in notes.items()}
     with index.ledger.write() as session:
         waiting = select(Source).where(Source.id.in_(notes), Source.pending)
         total = 0
         for source in session.scalars(waiting.options(undefer(Source.worths))).all():
             if source.version != digest(notes[source.id].text):
                 continue  # text was erased from it meanwhile
-            proposed = propose_from(session, source, notes[source.id], scores[source.id])
+            note, own = notes[source.id], scores[source.id]
+            proposed = propose_from(session, source, note, own, described[source.id])
             # Some editors empty a file before they fill it. The next text is an edit of the last.
-            record_extraction(session, source, name, scores[source.id] or source.worths, proposed)
+            record_extraction(session, source, name, own or source.worths, proposed)
             total += proposed
         follow_moved_sentences(session, list(notes))
         propose_stranded(session, list(notes))

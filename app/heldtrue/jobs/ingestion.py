@@ -3,9 +3,15 @@
 What is left to do is always in the ledger, so a restart resumes where the work stopped.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
-from heldtrue.extraction.conflicts.check import CLAIMS_A_STEP, Judged, check_claims
+from heldtrue.extraction.conflicts.check import (
+    CLAIMS_A_STEP,
+    LARGE_VAULT_CLAIMS,
+    Judged,
+    check_claims,
+)
 from heldtrue.inference.models import ModelUnavailable
 from heldtrue.jobs.embedding import Ahead
 from heldtrue.jobs.extracting import NOTES_A_STEP, extract_notes, extractor_name
@@ -96,32 +102,41 @@ class Ingestion:
         with self._ledger.read() as session:
             if not (ids := next_pending(session, vault.id, NOTES_A_STEP, first=self._just_saved)):
                 return False
-            left = count_pending(session, vault.id)
+            left, unchecked = count_pending(session, vault.id), count_unchecked(session)
         self._progress.remaining("Extracting claims from notes", left)
         self._owe_rules(vault)
         extract_notes(self._index, vault.id, ids)
+        if left > NOTES_A_STEP and unchecked > LARGE_VAULT_CLAIMS:
+            # Embedding runs ahead meanwhile, whereas checks at the end would leave a core idle.
+            self._check_claims(vault, self._checkable(vault, 2 * CLAIMS_A_STEP))
         return True
 
     def _check(self, vault: Vault) -> bool:
-        if not self._index.embedder or self._models.awaits_nli:
+        if not (ids := self._checkable(vault, CLAIMS_A_STEP)):
             return False
+        self._index.rest()
         with self._ledger.read() as session:
-            if not (ids := next_unchecked(session, vault.id, CLAIMS_A_STEP)):
-                return False
-            left = count_unchecked(session)
-        self._index.rest()  # so that the two models are not in memory together
-        self._progress.remaining("Checking claims for conflicts", left)
+            self._progress.remaining("Checking claims for conflicts", count_unchecked(session))
         self._owe_rules(vault)
+        self._check_claims(vault, ids)
+        return True
+
+    def _checkable(self, vault: Vault, limit: int) -> Sequence[int]:
+        if not self._index.embedder or self._models.awaits_nli:
+            return []
+        with self._ledger.read() as session:
+            return next_unchecked(session, vault.id, limit)
+
+    def _check_claims(self, vault: Vault, ids: Sequence[int]) -> None:
         check = partial(check_claims, self._index, self._models.nli, vault.id, judged=self._judged)
         try:
             failed = past_faults("The conflict check failed on claim", check, ids)
         except ModelUnavailable as error:
             self._models.lose_nli(error)
-            return True
+            return
         if failed:
             with self._ledger.write() as session:
                 give_up_check(session, failed)
-        return True
 
     def _approve(self, vault: Vault) -> bool:
         """Let the reviewer's rules see the candidates, once every conflict has had its chance."""

@@ -22,6 +22,7 @@ from heldtrue.vault.files import Found, look, printable, read_text, scan
 from heldtrue.vault.manifest import Manifest, ManifestError, read_manifest
 from heldtrue.vault.rules import Rules
 
+READING = "Reading notes"
 _NOTES_A_TRANSACTION = 25
 _NOTES_A_CATCH_UP = 500  # fewer than `parsed` remembers, so that none is parsed again
 
@@ -64,7 +65,7 @@ def read_vault(
         with ledger.write() as session:
             record_absences(session, vault_id, absences, reading)
     done = 0
-    for batch in batches(progress.over("Reading notes", changes.files), _NOTES_A_TRANSACTION):
+    for batch in batches(progress.over(READING, changes.files), _NOTES_A_TRANSACTION):
         notes = parse_files(batch, changes)
         with ledger.write() as session:
             record_notes(session, vault_id, notes, changes.owners, rules, project_roots, reading)

@@ -4,7 +4,7 @@ import logging
 
 from heldtrue.jobs.changes import find_changes, known_notes
 from heldtrue.jobs.progress import Progress
-from heldtrue.jobs.reading import settings_digest
+from heldtrue.jobs.reading import READING, settings_digest
 from heldtrue.jobs.recording import Reading, parse_files, record_absences, record_notes
 from heldtrue.ledger.database import Ledger, batches
 from heldtrue.ledger.events import INGESTION
@@ -71,7 +71,7 @@ def _promote(
     # Parsed first, so that other writers wait only for the writing.
     parsed = [
         parse_files(batch, changes)
-        for batch in batches(progress.over("Reading notes", changes.files), _NOTES_A_FLUSH)
+        for batch in batches(progress.over(READING, changes.files), _NOTES_A_FLUSH)
     ]
     with ledger.write() as session:
         now = session.get_one(Vault, vault.id)

@@ -23,8 +23,8 @@ def add_candidates(session: Session, actor: str, drafts: Sequence[tuple[Json, Js
         for claim, evidence in drafts
     ]
     connection = session.connection()
-    adding = insert(Claim).returning(Claim.id, sort_by_parameter_order=True)
-    ids = list(connection.scalars(adding, rows))
+    # Ids rise with the rows. Asked to keep their order, SQLAlchemy would insert them one by one.
+    ids = sorted(connection.scalars(insert(Claim).returning(Claim.id), rows))
     added = list(zip(ids, drafts, strict=True))
     connection.execute(insert(Evidence), [cited | {"claim_id": i} for i, (_, cited) in added])
     connection.execute(

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from heldtrue.inference.embedder import SCALE
 from heldtrue.ledger.lifecycle import is_served
-from heldtrue.ledger.notes import note_of
+from heldtrue.ledger.notes import notes_of
 from heldtrue.ledger.sources import stricter
 from heldtrue.ledger.tables import READABLE, Claim, Evidence, Source, State
 from heldtrue.ledger.vectors import Packed
@@ -115,9 +115,9 @@ def build_entries(session: Session, sources: Sequence[Source]) -> Iterable[Entry
     supporting = cited.where(Evidence.relation == "supports").order_by(Evidence.id)
     for row in session.connection().execute(supporting):
         claims[row.source_id].append(row)
-    for source in sources:
-        if source.version and source.status != "excluded":
-            yield entry_of(source, note_of(session, source), claims[source.id])
+    shown = [source for source in sources if source.version and source.status != "excluded"]
+    for source, note in zip(shown, notes_of(session, shown), strict=True):
+        yield entry_of(source, note, claims[source.id])
 
 
 def entry_of(source: Source, note: Note, claims: Sequence[Row[*tuple[Any, ...]]]) -> Entry:

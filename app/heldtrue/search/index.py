@@ -30,7 +30,7 @@ from heldtrue.search.table import Table, updated
 log = logging.getLogger(__name__)
 
 FORMAT = 3  # raise it when entries, terms or the parser's output change
-_SOURCES_A_COMMIT = 250
+_SOURCES_A_COMMIT = 500
 TEXTS_A_REQUEST = 250
 _MOST_EMBEDDED_HERE = 100  # more are worth starting a process for
 

@@ -1,3 +1,5 @@
+import threading
+
 from sqlalchemy import select
 
 from heldtrue.ledger.tables import Conflict
@@ -45,3 +47,20 @@ def test_a_claim_that_trips_the_check_holds_up_no_other(bench, monkeypatch, capl
     bench.sync(NOTES | {"Borealis.md": "Borealis must never run as root.\n"})
     assert flags(bench) == ["contradiction"]
     assert f"The conflict check failed on claim {bench.claim('Borealis').id}" in caplog.text
+
+
+def test_a_large_import_is_checked_as_it_goes_and_misses_no_later_pair(bench, monkeypatch):
+    monkeypatch.setattr("heldtrue.jobs.ingestion.LARGE_VAULT_CLAIMS", 1)
+    others = {f"Host {n:02}.md": f"Disk {n} must never be wiped by hand.\n" for n in range(60)}
+    notes = {"A.md": NOTES["Atlas.md"], **others, "Storage of Atlas.md": NOTES["Storage.md"]}
+    for path, text in notes.items():
+        bench.write(path, text)
+    bench.daemon.sync("request")
+    while bench.daemon.models.load_next(threading.Event()):
+        pass
+    while not any(claim.checked for claim in bench.claims()):
+        bench.daemon.ingestion.step()
+    assert bench.claim("Postgres").checked
+    assert bench.source("Storage of Atlas.md").pending
+    bench.settle()
+    assert bench.claim("Postgres").disputed
