@@ -26,7 +26,7 @@ def test_sigterm_at_each_stage_of_a_first_start_stops_it_cleanly(victim, story, 
 
 
 def test_a_restart_halfway_resumes_and_embeds_nothing_twice(victim, bench):
-    story = chapters(size=40)
+    story = chapters(size=80)
     first, second = next(story), next(story)
     victim.start()
     embedded, hold = victim.log.with_name("embedded"), victim.log.with_name("hold")

@@ -44,10 +44,3 @@ def test_stop_words_keep_no_token_but_pieces_of_other_words_do(embedder):
     plain, in_pieces = embedder.embed(["It is the ferry", "amqp"])
     assert len(plain.tokens) == 1
     assert len(in_pieces.tokens) == len(embedder.embed_query("amqp").spans) > 1
-
-
-def test_markup_changes_no_vector_and_moves_no_span(embedder):
-    marked, plain = "Set `retry_limit` in **app.toml**.", "Set retry limit in app toml."
-    found = embedder.embed_query(marked)
-    assert np.array_equal(found.vector, embedder.embed_query(plain).vector)
-    assert "limit" in [marked[start:end] for start, end in found.spans]

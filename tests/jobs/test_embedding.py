@@ -40,9 +40,11 @@ def test_what_was_embedded_ahead_is_not_embedded_again(bench, embedded):
         pass
     assert vectors(bench) == len(embedded) == 8 * 31
     assert bench.daemon.index.embedder.child.process
-    bench.settle()
+    while any(bench.source(path).pending for path in NOTES):
+        bench.daemon.ingestion.step()
     assert bench.claims()
     assert set(embedded.values()) == {1}
+    bench.daemon.models.rest()
     assert not bench.daemon.index.embedder.child.process
 
 

@@ -1,7 +1,6 @@
 """Sentence and token vectors for statements and queries."""
 
 import os
-import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -20,9 +19,6 @@ from heldtrue.stop_words import STOP_WORDS
 # A unit vector of a few hundred dimensions rarely has a component past 127 / SCALE.
 SCALE = 400.0
 MAX_TOKENS = 48
-# Markup, and what joins the parts of a name. They are a tenth of a technical note's tokens, and
-# tell nothing of its meaning. A sentence's own punctuation does tell what is worth keeping.
-_UNREAD_MARKS = re.compile(r"[`_*/\\\[\]{}|~^›-]|(?<=\w)[.:](?=\w)")
 BULK_THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -80,7 +76,7 @@ class Embedder:
     def _run(
         self, prompt: str, text: str
     ) -> tuple[NDArray[np.float32], NDArray[np.float32], list[tuple[int, int]]]:
-        encoding = self._graph.tokenizer.encode(prompt + as_embedded(text))
+        encoding = self._graph.tokenizer.encode(prompt + readable(text))
         vector, tokens = self._graph.run(encoding)
         content = _content_tokens(encoding.offsets, text, len(prompt))
         return vector, tokens[list(content)], list(content.values())
@@ -89,11 +85,6 @@ class Embedder:
 def load_embedder(name: str, stop: threading.Event | None = None) -> Embedder:
     """Raises ModelUnavailable. Setting `stop` abandons a first-time conversion."""
     return Embedder(name, Graph(converted("embedder", name, stop)))
-
-
-def as_embedded(text: str) -> str:
-    """What the model reads. Every character keeps its place."""
-    return _UNREAD_MARKS.sub(" ", readable(text))
 
 
 def _content_tokens(

@@ -17,7 +17,7 @@ from onnxruntime.transformers.optimizer import optimize_model
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from tokenizers import Tokenizer
 
-from heldtrue.inference.embedder import Embedder, as_embedded
+from heldtrue.inference.embedder import Embedder
 from heldtrue.inference.models import ModelUnavailable
 from heldtrue.inference.nli import LABELS, Question, infer
 from heldtrue.inference.runtime import Graph, Manifest, inputs
@@ -41,7 +41,7 @@ Tensors = dict[str, Any]
 
 def export_embedder(name: str, folder: Path) -> None:
     model = SentenceTransformer(name, device="cpu", model_kwargs=PLAIN_ATTENTION).float().eval()
-    texts = [as_embedded(text) for pair in PROBES for text in pair]
+    texts = [text for pair in PROBES for text in pair]
     documents = model.encode_document(texts, normalize_embeddings=True)
     queries = model.encode_query(texts, normalize_embeddings=True)
 
