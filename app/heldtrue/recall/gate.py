@@ -17,7 +17,7 @@ from heldtrue.search.table import Scores
 # alone, and another only in the company of such a claim, if it has _LEAST_CHANCE.
 OPENS = 0.5
 LEADS = 2.5
-_LEAST_CHANCE = 0.025
+_LEAST_CHANCE = 0.01
 _ONE_OF_SEVERAL = -1.0  # each sentence asked apart is one more chance of a false alarm
 _SHORTEST_SPLIT = 120
 
