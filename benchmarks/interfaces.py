@@ -79,10 +79,8 @@ def time_api(daemon: Running, asked: list[str]) -> None:
     reads = [hit["read"] for q in asked[:10] for hit in ask("search", {"query": q})["hits"]]
     claims = served_claims(daemon, asked)
     time_each("API recall", lambda q: ask("recall", {"prompt": q}), asked)
-    in_project = {"session": "one", "cwd": "/code/atlas"}
-    time_each(
-        "API recall in a session", lambda q: ask("recall", {"prompt": q, **in_project}), asked
-    )
+    turns = [{"prompt": q, "session": f"{n // 20}", "cwd": "/code/a"} for n, q in enumerate(asked)]
+    time_each("API recall, in sessions of 20 turns", partial(ask, "recall"), turns)
     starts = [{"prompt": "", "session": q, "event": "start"} for q in asked[:20]]
     time_each("API briefing", partial(ask, "recall"), starts)
     time_each("API search", lambda q: ask("search", {"query": q}), asked)
