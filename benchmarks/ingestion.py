@@ -9,8 +9,6 @@ from pathlib import Path
 import psutil
 from running import Running, questions, report, resident_mb, seconds, serving, spread, until
 
-CHECKING = "Checking claims for conflicts"
-
 
 def first_ingestion(daemon: Running, vault: Path) -> None:
     asked = questions(vault, 2000)
@@ -19,16 +17,13 @@ def first_ingestion(daemon: Running, vault: Path) -> None:
     report("searchable by keyword", f"{daemon.age():.1f} s")
     until(lambda: len(daemon.queue(20)) == 20 or daemon.api("status")["idle"], 0.2)
     report("a queue of 20 to review", f"{daemon.age():.1f} s")
-    decisions, recalls, peak, checks_began = [], [], 0.0, None
+    decisions, recalls, peak = [], [], 0.0
     while not (status := daemon.api("status"))["idle"]:
-        if (status["progress"] or {}).get("name") == CHECKING:
-            checks_began = checks_began or daemon.age()
         decisions.append(seconds(daemon.decide, daemon.queue(1)))
         recalls.append(seconds(daemon.api, "recall", {"prompt": asked.pop()}, "agent"))
         peak = max(peak, resident_mb(daemon.process.pid))
         time.sleep(0.5 if len(decisions) < 60 else 3)  # each approval costs a thorough check
     report("idle", f"{daemon.age():.1f} s; {status['notes']:,} notes, {status['claims']}")
-    report("of that, conflict checks", f"{daemon.age() - (checks_began or daemon.age()):.1f} s")
     report("most memory during ingestion", f"{peak:.0f} MB")
     if len(decisions) > 1:
         report("a decision during ingestion", spread(decisions))
