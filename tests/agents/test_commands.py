@@ -33,3 +33,13 @@ def test_an_explanation_is_a_table_that_fits_a_terminal(run):
 def test_why_points_to_the_reviewers_view_of_what_an_agent_may_not_see(run):
     assert "--all" in run("why ht:999", 1)
     assert "--all" not in run("why ht:999 --all", 1)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_long_work_is_announced_only_to_a_person(tmp_path, capsys, monkeypatch, is_terminal):
+    (tmp_path / "Atlas.md").write_text("Atlas uses Postgres.\n")
+    monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
+    main(["lint", str(tmp_path), "--json"])
+    output = capsys.readouterr()
+    assert output.out.startswith("{")
+    assert output.err == "Reading every note…\n" * is_terminal

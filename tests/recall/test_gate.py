@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from harness import EXAMPLE_VAULT, Bench
@@ -9,6 +10,7 @@ from heldtrue.ledger.serving import servable
 from heldtrue.ledger.turns import Sent
 from heldtrue.recall.fence import Fence
 from heldtrue.recall.gate import matches
+from heldtrue.recall.proposals import Proposal, propose
 from heldtrue.recall.selection import choose
 
 PORT = "Which port does the staging database listen on?"
@@ -209,3 +211,18 @@ def test_what_only_pads_a_claim_that_the_conversation_has_is_not_sent(bench):
     choose(found, served, {bench.claim("5433").id: Sent(1, disputed=False)}, again)
     assert len(first.claims) > 1
     assert again.claims == []
+
+
+def test_an_unreviewed_proposal_that_fits_better_silences_no_approved_claim(bench):
+    bench.sync(NOTES)
+    bench.approve_all()
+    prompt = "add a retry around the payment request in the checkout worker, see PAY-412"
+    before = bench.recall(prompt).context
+    said = "Always add a retry around the payment request in the checkout worker (PAY-412)."
+    fields = {"text": said, "basis": "unverified", "evidence": "user", "quote": said}
+    propose(bench.memory, bench.agent, msgspec.convert(fields, Proposal))
+    bench.settle()
+    after = bench.recall(prompt)
+    assert "idempotency" in before
+    assert "idempotency" in after.context
+    assert after.waiting == 1

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from sqlalchemy.exc import DatabaseError
 
 from heldtrue.cli.client import settings_of
-from heldtrue.cli.terminal import show, show_json
+from heldtrue.cli.terminal import say_while_waiting, show, show_json
 from heldtrue.errors import Refused
 from heldtrue.jobs.data_folder import require_ledger
 from heldtrue.ledger import audit
@@ -20,6 +20,7 @@ def verify(options: Namespace) -> int:
     data, elsewhere = settings.data_folder, settings.database_url
     require_ledger(settings)
     url = postgres_url(elsewhere) if elsewhere else sqlite_url(data)
+    say_while_waiting("Checking every event, claim and version")
     try:
         with closing(Ledger(url)) as ledger, ledger.read() as session:
             found = audit.verify(session, options.head.strip().lower())

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from heldtrue.cli.client import settings_of
-from heldtrue.cli.terminal import show, show_json
+from heldtrue.cli.terminal import say_while_waiting, show, show_json
 from heldtrue.errors import Refused
 from heldtrue.review.health import examine
 from heldtrue.vault.manifest import ManifestError, read_manifest
@@ -17,6 +17,7 @@ from heldtrue.vault.rules import load_rules
 def lint(options: Namespace) -> int:
     settings = settings_of(options)
     root = Path(settings.vault or ".").expanduser()
+    say_while_waiting("Reading every note")
     try:
         health = examine(root, load_rules(read_manifest(root)), settings.project_roots)
     except (OSError, ManifestError) as error:

@@ -26,5 +26,11 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def say_while_waiting(doing: str) -> None:
+    """For a person alone, before work that takes many seconds in a large vault."""
+    if sys.stderr.isatty():
+        print(f"{doing}…", file=sys.stderr)
+
+
 def agrees(question: str) -> bool:
     return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heldtrue.recall.bearing import bearing
 from heldtrue.search.entry import Entry, Unit
@@ -11,7 +12,7 @@ from heldtrue.search.network import networks
 from heldtrue.search.rank import Ranking, rank
 from heldtrue.search.sentences import LONGEST_WHOLE, telling_sentences
 from heldtrue.search.snapshot import Region, Snapshot
-from heldtrue.search.table import Scores
+from heldtrue.search.table import Rows, Scores, Table
 
 # In log odds. The gate opens at OPENS. A claim within LEADS of the best statement can be served
 # alone, and another only in the company of such a claim, if it has _LEAST_CHANCE.
@@ -42,7 +43,15 @@ def matches(
 
     def ask(text: str, handicap: float = 0) -> dict[int, Match]:
         ranking = rank(snapshot, index.embedder, region, text, vouched=True)
-        return _judged(snapshot, ranking, handicap, explain) if len(ranking.rows) else {}
+        found = _judged(snapshot, ranking, handicap, explain)
+        if not _are_proposals(snapshot.table, ranking.rows[ranking.standard[:1]]).any():
+            return found
+        # What an agent merely proposed can be wanted, but has no say in what is served.
+        proposed = _are_proposals(snapshot.table, slice(None))
+        others = Region(region.mask & ~proposed, region.filters)
+        ranking = rank(snapshot, index.embedder, others, text, vouched=True)
+        found = {row: match for row, match in found.items() if proposed[row]}
+        return found | _judged(snapshot, ranking, handicap, explain)
 
     found = ask(prompt) if len(prompt) <= LONGEST_WHOLE else {}
     if len(prompt) > _SHORTEST_SPLIT and all(match.held_back for match in found.values()):
@@ -58,9 +67,15 @@ def place_in_ranking(ranking: Ranking) -> dict[str, Scores]:
     return {"gap": gap, "share": gap - np.log(np.exp(gap[ranking.standard]).sum())}
 
 
+def _are_proposals(table: Table, rows: Rows | slice) -> NDArray[np.bool_]:
+    return np.asarray(~(table["in_note"][rows] | table["vouched"][rows]))
+
+
 def _judged(
     snapshot: Snapshot, ranking: Ranking, handicap: float, explain: bool
 ) -> dict[int, Match]:
+    if not len(ranking.rows):
+        return {}
     odds = bearing(snapshot, ranking) + handicap
     if odds < OPENS and not explain:
         return {}
